@@ -5,8 +5,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document
-from taxoloom.export.report import write_report
-from taxoloom.export.report_data import report_data
+from taxoloom.outputs.report import write_report
+from taxoloom.outputs.report_data import report_data
 from taxoloom.runs.calls import Call
 from taxoloom.runs.evidence import Gap, Mention, RawType
 from taxoloom.runs.folder import RunFolder, creating
@@ -136,7 +136,7 @@ def test_a_long_history_keeps_its_first_and_latest_edits(tmp_path, monkeypatch):
         for name in range(1, 15):
             editor.apply(Rename(node=node, name=str(name)), call)
 
-    monkeypatch.setattr("taxoloom.export.report_data._EDITS", 0)
+    monkeypatch.setattr("taxoloom.outputs.report_data._EDITS", 0)
     with RunFolder(build_run(tmp_path, DOCUMENTS, [], grow).parent) as folder:
         detail = report_data(folder).details["n1"]
     renamed = [f"renamed “{name}” to “{name + 1}”" for name in range(5, 14)]

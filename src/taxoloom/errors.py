@@ -18,6 +18,10 @@ class RunError(TaxoloomError):
 
 
 class RunPaused(TaxoloomError):
-    """The run waits for a larger budget or for batch answers."""
+    """The run waits for a review, a larger budget or batch answers."""
 
     exit_status = 3
+
+
+class EditConflict(UserError):
+    """Someone else changed the tree after this edit was begun: look again, then repeat it."""

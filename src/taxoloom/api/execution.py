@@ -46,7 +46,7 @@ def execute(config: Config, folder: RunFolder, progress: Progress) -> Result:
         _build(config, folder, progress)
     # A kill can fall between the end of the graph and the last file.
     if not folder.taxonomy_file.exists():
-        from taxoloom.export.outputs import write_outputs
+        from taxoloom.outputs.run_files import write_outputs
 
         write_outputs(folder)
     return Result(folder.path, current_tree(folder), folder.calls.usage())

@@ -2,7 +2,7 @@
 
 import json
 
-from taxoloom.export.report import write_report
+from taxoloom.outputs.report import write_report
 from taxoloom.llm.requests import one_line
 from taxoloom.runs.folder import RunFolder, replacing
 from taxoloom.runs.tree import current_tree

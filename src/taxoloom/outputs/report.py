@@ -5,8 +5,8 @@ import gzip
 import hashlib
 import json
 
-from taxoloom.export.explorer import asset, explorer_script, explorer_style
-from taxoloom.export.report_data import report_data
+from taxoloom.outputs.explorer import asset, explorer_script, explorer_style
+from taxoloom.outputs.report_data import report_data
 from taxoloom.runs.folder import RunFolder, replacing
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from taxoloom.corpus.document import Document
 from taxoloom.corpus.language import HAN, detect_language, language_to_write_in
-from taxoloom.export.report_decisions import histories, work_by_agent
-from taxoloom.export.report_evidence import Holding, Passage, columns_to_count_by, counts_by, gather, passage_of
+from taxoloom.outputs.report_decisions import histories, work_by_agent
+from taxoloom.outputs.report_evidence import Holding, Passage, columns_to_count_by, counts_by, gather, passage_of
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.status import status_of
 from taxoloom.runs.tree import current_tree
