@@ -1,5 +1,6 @@
 """Taxoloom turns a corpus into a taxonomy whose every node has a definition, evidence and a history."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -29,9 +30,22 @@ __all__ = [
     "trace",
 ]
 
+# ONNX Runtime reports to its makers from the moment it is imported, here or in a process that we start.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 # Imported on first use, so that reading a run never loads what building one needs.
 _HOMES = {
     "Progress": "runs.progress",
+    "classify": "api.classify",
+    "counts": "api.counts",
+    "diff": "api.diff",
+    "edit": "api.edit",
+    "examples": "api.examples",
+    "export": "api.export",
+    "frames": "api.frames",
+    "init": "api.init",
+    "update": "api.update",
     "estimate": "api.estimate",
     "evaluate": "api.evaluate",
     "resume": "api.launch",

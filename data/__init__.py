@@ -1,0 +1,1 @@
+"""Example configs and small model-written corpora. `taxoloom examples` copies them out of the installed package."""
