@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from pydantic import ValidationError
+
+from taxoloom.config.inputs import Corpus, held
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document, fingerprint, in_canonical_order
 from taxoloom.corpus.reading import read_corpus, read_terms
@@ -14,6 +17,7 @@ from taxoloom.prompts import PLACEHOLDERS
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import STAGES
 from taxoloom.runs.progress import Progress
+from taxoloom.textfiles import open_utf8
 
 _LONGEST_PROMPT = 50_000
 
@@ -47,6 +51,20 @@ def read_inputs(config: Config, progress: Progress) -> Inputs:
     return Inputs(config, prompts, read_ontologies(config), read_given_seed(config), read_documents(config, progress))
 
 
+def corpus_from(
+    value: object, *, text: str | None = None, id: str | None = None, encoding: str | None = None
+) -> Corpus:
+    """A corpus given beside a command: a path, a list of strings or dicts, or a pandas or Polars DataFrame."""
+    if isinstance(value, Path) or (isinstance(value, str) and value.strip()):
+        value = str(Path(value).expanduser().absolute())
+    try:
+        return Corpus.from_options(path=held(value), text=text, id=id, encoding=encoding)
+    except ValidationError as error:
+        if (name := error.errors()[0]["loc"][0]) != "path":
+            raise UserError(f"--{name} takes a name. Give one, or leave it out.") from None
+        raise UserError("The corpus must be a path, a list of strings or dicts, or a DataFrame.") from None
+
+
 def read_documents(config: Config, progress: Progress) -> list[Document]:
     return in_canonical_order(read_corpus(config.corpus, progress.tell))
 
@@ -61,13 +79,8 @@ def read_ontologies(config: Config) -> list[str]:
 
 
 def read_prompt(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(_LONGEST_PROMPT + 1)
-    except OSError as error:
-        raise UserError(f"Cannot read the prompt {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    with open_utf8(path, "prompt") as file:
+        text = file.read(_LONGEST_PROMPT + 1)
     if not text.strip() or len(text) > _LONGEST_PROMPT:
         raise UserError(f"The prompt {path} must have between 1 and {_LONGEST_PROMPT:,} characters.")
     if unknown := [name for name in Template(text).get_identifiers() if name not in PLACEHOLDERS]:

@@ -52,6 +52,11 @@ def read_corpus(corpus: Corpus, notify: Notify = lambda message: None) -> list[D
     return documents
 
 
+def stream_corpus(corpus: Corpus, notify: Notify = lambda message: None) -> Iterator[Document]:
+    """The documents in the files' order."""
+    yield from read_corpus(corpus, notify)
+
+
 def read_terms(ontology: Ontology) -> list[str]:
     """The distinct entries of one column, sorted."""
     path = Path(ontology.path)
