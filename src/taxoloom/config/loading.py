@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from taxoloom.config.inputs import IN_MEMORY, with_data_held
 from taxoloom.config.problems import describe
 from taxoloom.config.schema import Config
 from taxoloom.config.source import Source, read_source
@@ -22,13 +23,13 @@ _SWITCHES = ("filter", "expander", "enricher")
 def load_config(config: str | Path | Mapping[str, object], overrides: Overrides | None = None) -> Config:
     """Paths in a file are relative to it; those in a mapping or an override, to the working folder."""
     if isinstance(config, Mapping):
-        source, folder = Source("the config", copy.deepcopy(dict(config)), {}), Path.cwd()
+        source, folder = Source("the config", copy.deepcopy(with_data_held(config)), {}), Path.cwd()
     else:
         source, folder = read_source(Path(config).expanduser()), Path(config).expanduser().resolve().parent
     raw = source.data
     _spell_out(raw)
     _anchor_paths(raw, folder)
-    for key, value in (overrides or {}).items():
+    for key, value in with_data_held(overrides or {}).items():
         _override(raw, key, copy.deepcopy(value))
         _spell_out(raw)
     _anchor_paths(raw, Path.cwd())
@@ -101,7 +102,7 @@ def _spell_out(raw: Raw) -> None:
 
 def _anchor_paths(raw: Raw, folder: Path) -> None:
     for section, key in _path_places(raw):
-        if isinstance(path := section.get(key), str | Path) and str(path).strip():
+        if isinstance(path := section.get(key), str | Path) and str(path).strip() and path != IN_MEMORY:
             section[key] = str(folder / Path(path).expanduser())
     if isinstance(name := raw.get("embeddings"), str | Path) and (folder / Path(name).expanduser()).is_dir():
         raw["embeddings"] = str(folder / Path(name).expanduser())

@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from taxoloom.errors import UserError
+from taxoloom.textfiles import open_utf8
 
 MAX_BYTES = 1_000_000
 MAX_ENTRIES = 50_000
@@ -24,16 +25,13 @@ class Source:
 def read_source(path: Path) -> Source:
     if path.is_dir() or path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".jsonl", ".gz", ".docx"):
         raise UserError(f"{path} is not a config. To use it as the corpus, give a YAML file that says, corpus: {path}")
+    with open_utf8(path, "config") as file:
+        text = file.read(MAX_BYTES + 1)
+    if len(text.encode()) > MAX_BYTES:
+        raise UserError(f"{path} is larger than 1 MB, the limit for a config. Is it the corpus?")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise UserError(f"{path} is larger than 1 MB, the limit for a config. Is it the corpus?")
-        text = path.read_text(encoding="utf-8-sig")
         lines = _lines_of_keys(yaml.compose(text, yaml.SafeLoader), path)
         data = yaml.safe_load(text)
-    except OSError as error:
-        raise UserError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Put a value that has a colon in quotes." if "mapping values" in str(error.problem) else ""

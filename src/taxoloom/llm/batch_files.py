@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from taxoloom.errors import UserError
 from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.endpoint import ChatEndpoint
 from taxoloom.runs.folder import RunFolder, replacing
+from taxoloom.textfiles import open_utf8
 
 _FOLDER = "batch"
 
@@ -41,13 +41,8 @@ def request_files(folder: RunFolder) -> list[Path]:
 
 def read_answers(folder: RunFolder, file: Path, endpoints: Mapping[str, ChatEndpoint]) -> str:
     """Take a file's answers, and say what was in it."""
-    try:
-        with file.open(encoding="utf-8-sig") as lines:
-            tally, problem = BatchQueue(folder.db).take_answers(lines, str(file), endpoints)
-    except OSError as error:
-        raise UserError(f"Cannot read the answers in {file}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{file} is not UTF-8 text, as a batch's output is.") from None
+    with open_utf8(file, "answers file") as lines:
+        tally, problem = BatchQueue(folder.db).take_answers(lines, str(file), endpoints)
     counts = ", ".join(f"{count:,} {what}" for what, count in tally.items()) or "none"
     return f"Answers in {file}: {counts}." + (f" Last problem: {problem}" if problem else "")
 
