@@ -16,7 +16,7 @@ from taxoloom.runs.progress import Progress
 # The first stage that a setting shapes. Those not listed, such as models and the budget, apply from now on.
 _SHAPES: dict[str, Stage] = {
     **dict.fromkeys(("subject", "method", "extract", "language", "domains", "inducer", "shape"), "inducer"),
-    **dict.fromkeys(("seed", "filter", "taxoscale"), "inducer"),
+    **dict.fromkeys(("seed", "filter", "taxoscale", "topicexpan"), "inducer"),
     "expander": "expander",
     "duplicate_similarity": "expander",
     "enricher": "enricher",
@@ -28,8 +28,8 @@ _PROMPTS: dict[str, Stage] = {
     **dict.fromkeys(("conceptualizer", "positioner"), "enricher"),
     "verifier": "finisher",
     **dict.fromkeys(("drafter", "filer", "bridger", "layerer", "labeller", "brancher"), "inducer"),
-    # The judges of `evaluate` shape no stage, and every fork does the last one again.
-    **dict.fromkeys(("path_judge", "level_judge", "novelty_judge", "counterpart_judge"), "finisher"),
+    # The judges of `evaluate` and `classify` shape no stage, and every fork does the last one again.
+    **dict.fromkeys(("arbiter", "path_judge", "level_judge", "novelty_judge", "counterpart_judge"), "finisher"),
 }
 
 

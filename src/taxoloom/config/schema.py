@@ -10,6 +10,7 @@ from taxoloom.config.inputs import Corpus
 from taxoloom.config.models import Budget, Model, Server
 from taxoloom.config.stages import Domain, Enricher, Expander, Inducer, Shape
 from taxoloom.config.taxoscale import TaxoScale
+from taxoloom.config.topicexpan import TopicExpan
 from taxoloom.taxonomy.names import name_key
 
 RoleName = Literal[
@@ -26,6 +27,7 @@ RoleName = Literal[
     "conceptualizer",
     "positioner",
     "verifier",
+    "arbiter",
     "drafter",
     "filer",
     "bridger",
@@ -38,8 +40,17 @@ RoleName = Literal[
     "counterpart_judge",
 ]
 Method = Literal[
-    "chisagent", "taxoscale", "prompt_domains", "prompt_corpus", "prompt_corpus_domains", "chain_of_layer", "taxoadapt"
+    "chisagent",
+    "taxoscale",
+    "topicexpan",
+    "prompt_domains",
+    "prompt_corpus",
+    "prompt_corpus_domains",
+    "chain_of_layer",
+    "taxoadapt",
 ]
+ReviewPoint = Literal["domains", "topics", "inducer", "expander", "enricher", "finisher"]
+_SEED_METHODS = ("taxoscale", "topicexpan")
 _TEAM_ROLES = ("extractor", "generator", "drafter")
 
 
@@ -49,9 +60,9 @@ class Config(Section):
     subject: Text | None = Field(None, max_length=1000)
     """What is being organised. It names the root, and is the only subject that the prompts carry."""
     method: Method = "chisagent"
-    """How the taxonomy is built. All but the first two are the CHisAgent paper's baselines, and need a model."""
+    """How the taxonomy is built. All but the first three are the CHisAgent paper's baselines, and need a model."""
     extract: Literal["events", "spans", "none"] = "events"
-    """What is organised: events, the words that state each point, or whole documents (`taxoscale`'s default)."""
+    """Events, the words that state each point, or whole documents (the default of `taxoscale` and `topicexpan`)."""
     filter: Filter = Filter(enabled=False)
     """Keeps only the documents that are about the subject. Off unless it is given."""
     seed: Text | None = None
@@ -72,12 +83,16 @@ class Config(Section):
     """The bottom-up stage."""
     taxoscale: TaxoScale = TaxoScale()
     """What `method: taxoscale` does in the inducer's place."""
+    topicexpan: TopicExpan = TopicExpan()
+    """What `method: topicexpan` does in the inducer's place."""
     expander: Expander = Expander()
-    """The top-down stage. After `taxoscale`, it is off unless it is given."""
+    """The top-down stage. After `taxoscale` and `topicexpan`, it is off unless it is given."""
     enricher: Enricher = Enricher()
-    """The stage that adds frequent types, topics and ontologies. After `taxoscale`, it is off unless it is given."""
+    """The stage that adds frequent types, topics and ontologies. Off where the expander is off by default."""
     shape: Shape = Shape()
     """The shape of the finished tree."""
+    review: list[ReviewPoint] = []
+    """The run pauses after each of these, so that you can change an outline of it and resume."""
     duplicate_similarity: float | None = Field(None, gt=0, le=1)
     """The cosine above which two nodes go to the judger (the paper: 0.6). Calibrated from the data if unset."""
     budget: Budget = Budget()
@@ -91,7 +106,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _defaults_of_the_method(self) -> Self:
-        if self.method == "taxoscale":
+        if self.method in _SEED_METHODS:
             defaults = {"extract": "none", "expander": Expander(enabled=False), "enricher": Enricher(enabled=False)}
             # Not marked as set, so that a fork to another method gets that method's defaults.
             vars(self).update({name: value for name, value in defaults.items() if name not in self.model_fields_set})
@@ -121,13 +136,16 @@ class Config(Section):
         if self.is_baseline and not self.models:
             raise ValueError(f"method: {self.method} needs a model under `models`; chisagent runs without one")
         if self.seed and self.is_baseline:
-            raise ValueError(f"seed: {self.method} takes none; chisagent and taxoscale do")
+            raise ValueError(f"seed: {self.method} takes none; chisagent, taxoscale and topicexpan do")
         if self.seed and self.domains:
             raise ValueError("seed: its top level is the domains, so leave `domains` out")
-        if self.method == "taxoscale" and self.extract == "events":
-            raise ValueError("extract: taxoscale organises spans or whole documents; set it to spans or none")
-        if self.method != "taxoscale" and self.taxoscale != TaxoScale():
-            raise ValueError("taxoscale: these settings need `method: taxoscale`")
+        if self.method in _SEED_METHODS and self.extract == "events":
+            raise ValueError(f"extract: {self.method} organises spans or whole documents; set it to spans or none")
+        for method in _SEED_METHODS:
+            if self.method != method and getattr(self, method) != type(self).model_fields[method].default:
+                raise ValueError(f"{method}: these settings need `method: {method}`")
+        if self.method == "topicexpan" and not self.seed:
+            raise ValueError("method: topicexpan needs a `seed`, the hierarchy whose missing topics it finds")
         if self.filter.enabled and not self.subject:
             raise ValueError("filter: needs a `subject`, which says what to keep")
         if self.method in ("prompt_domains", "prompt_corpus_domains") and not self.domains:
@@ -156,7 +174,7 @@ class Config(Section):
 
     @property
     def is_baseline(self) -> bool:
-        return self.method not in ("chisagent", "taxoscale")
+        return self.method not in ("chisagent", *_SEED_METHODS)
 
     def runs_stage(self, stage: str) -> bool:
         switched_on = {"expander": self.expander.enabled, "enricher": self.enricher.enabled}.get(stage, True)

@@ -1,0 +1,7 @@
+"""The config's section about TopicExpan."""
+
+from taxoloom.config.base import Section
+
+
+class TopicExpan(Section):
+    pass
