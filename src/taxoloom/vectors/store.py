@@ -43,6 +43,10 @@ class StoredEmbedder:
         self._add({text: key for text, key in keys.items() if key not in stored})
         return self._read([keys[text] for text in texts])
 
+    def embed_unsaved(self, texts: Sequence[str]) -> Vectors:
+        """For texts that only pass through."""
+        return self._embed(texts)
+
     def close(self) -> None:
         self._db.close()
 
