@@ -60,6 +60,15 @@ def check_context_columns(settings: Filter, documents: Iterable[Document]) -> No
 
 
 def filter_documents(run: Run) -> dict[int, str]:
+    if len(dropped := reasons_to_drop(run)) == len(run.texts):
+        raise UserError(
+            f"The filter found no document about {run.config.subject!r}. Reword `subject`, in the language of the "
+            "corpus if there is no model; or add `filter.examples`; or set `filter: false`."
+        )
+    return dropped
+
+
+def reasons_to_drop(run: Run) -> dict[int, str]:
     """The positions of the documents to drop, each with its reason. One relevant piece keeps a whole document."""
     positions: dict[Case, list[int]] = defaultdict(list)
     for position, case in _cases(run):
@@ -73,11 +82,6 @@ def filter_documents(run: Run) -> dict[int, str]:
     for row in sorted(reasons, key=lambda row: reasons[row] != READ):
         dropped |= {position: reasons[row] for position in positions[cases[row]] if position not in kept}
     run.note(ROLE.name, {"documents": len(run.texts)}, {"kept": len(kept), "dropped": Counter(dropped.values())})
-    if not kept:
-        raise UserError(
-            f"The filter found no document about {run.config.subject!r}. Reword `subject`, in the language of the "
-            "corpus if there is no model; or add `filter.examples`; or set `filter: false`."
-        )
     return dropped
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from taxoloom.api.inputs import Inputs, read_documents, read_given_seed, read_ontologies, read_prompt
 from taxoloom.config.loading import Overrides, load_config
 from taxoloom.config.schema import Config
-from taxoloom.corpus.document import Document, fingerprint
+from taxoloom.corpus.document import Document, fingerprint, in_canonical_order
 from taxoloom.corpus.files import is_present
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
@@ -33,8 +33,15 @@ _PROMPTS: dict[str, Stage] = {
 }
 
 
-def changed_inputs(folder: RunFolder, overrides: Overrides, progress: Progress, fork_from: Stage | None) -> Inputs:
-    """The run's inputs under new settings. Work that is kept must not have been shaped by what changes."""
+def changed_inputs(
+    folder: RunFolder, overrides: Overrides, progress: Progress, fork_from: Stage | None, *, reread: bool = True
+) -> Inputs:
+    """The run's inputs under new settings. Work that is kept must not have been shaped by what changes.
+
+    Without `reread`, the run's own copies stand, and only a file whose setting changes is opened.
+    """
+    if folder.fact("classification"):
+        raise UserError(f"{folder.path} holds a classification. Repeat the classify command to go on.")
     if folder.fact("evaluation"):
         raise UserError(f"{folder.path} holds an evaluation. Repeat the evaluate command to go on.")
     before = Config.model_validate(folder.fact("config"))
@@ -43,7 +50,8 @@ def changed_inputs(folder: RunFolder, overrides: Overrides, progress: Progress, 
 
     def read_again(stage: Stage, changed: bool, paths: Iterable[str]) -> bool:
         """A fork is how one tries an edited file, so it reads those of its own stages again if they still exist."""
-        return changed or (fork_from is not None and stage not in kept and all(Path(path).exists() for path in paths))
+        is_redone = reread and fork_from is not None and stage not in kept
+        return changed or (is_redone and all(Path(path).exists() for path in paths))
 
     stored: dict[str, str] = folder.fact("prompts")
     prompts: dict[str, str] = {}
@@ -68,7 +76,14 @@ def changed_inputs(folder: RunFolder, overrides: Overrides, progress: Progress, 
         terms = read_ontologies(config)
     if read_again("inducer", config.seed != before.seed, [config.seed or ""]):
         seed = read_given_seed(config)
-    documents = _documents(folder, config, before, progress, may_change=fork_from == "inducer")
+    # An updated run holds more documents than its config's corpus.
+    reread = reread and not folder.fact("own_corpus")
+    if config.corpus != before.corpus or (reread and is_present(Path(config.corpus.path))):
+        documents = _documents(folder, config, before, progress, may_change=fork_from == "inducer")
+    elif fork_from == "inducer" and folder.fact("update"):
+        documents = in_canonical_order(folder.evidence.documents())
+    else:
+        documents = None
     return Inputs(config, prompts, terms, seed, documents)
 
 
@@ -76,8 +91,6 @@ def _documents(
     folder: RunFolder, config: Config, before: Config, progress: Progress, *, may_change: bool
 ) -> list[Document] | None:
     """`None` where the run's own copy stands. Labels and other columns can change; ids and texts cannot."""
-    if config.corpus == before.corpus and not is_present(Path(config.corpus.path)):
-        return None
     documents = read_documents(config, progress)
     if not may_change and fingerprint(documents) != folder.fact("corpus"):
         raise UserError(
