@@ -1,0 +1,1 @@
+"""The service: a workspace of runs, over HTTP."""
