@@ -250,14 +250,16 @@ def test_a_path_without_files(tmp_path: Path, name: str, message: str) -> None:
     [
         ("a.txt", "x" * 101, "100 characters"),
         ("a.csv", "text\n" + "x" * 101, "100 characters"),
-        ("a.csv.gz", gzip.compress(b"x\n" * 5000), "2,000 bytes"),
+        ("a.json.gz", gzip.compress(b'["x"' + b', "x"' * 450 + b"]"), "2,000 bytes"),
+        ("a.csv.gz", gzip.compress(b"x\n" * 500_000), "200 times its size"),
         ("a.docx", docx("<p/>" * 5000), "2,000 bytes"),
     ],
-    ids=["text", "cell", "gzip", "docx"],
+    ids=["text", "cell", "json", "gzip", "docx"],
 )
 def test_limits(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, name: str, content: str | bytes, limit: str) -> None:
     monkeypatch.setattr(contents, "MAX_DOCUMENT_CHARACTERS", 100)
     monkeypatch.setattr(contents, "MAX_FILE_BYTES", 2000)
+    monkeypatch.setattr(contents, "FREELY_UNPACKED_BYTES", 100_000)
     with pytest.raises(UserError, match=f"limit of {limit}"):
         read(write(tmp_path / name, content))
 

@@ -2,22 +2,27 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import dropwhile, islice
 
-from taxoloom.corpus.contents import MAX_FILE_BYTES
-from taxoloom.corpus.table import HEADER_SEARCH_ROWS, Line, Table, find_header, from_lines, reach
+from taxoloom.corpus.contents import MAX_DOCUMENT_CHARACTERS, TextFile
+from taxoloom.corpus.table import HEADER_SEARCH_ROWS, Line, Table, find_header, from_lines, note_title, reach
 from taxoloom.errors import UserError
 
 _SEPARATORS = ("\t", ",", ";", "|")
 _NO_SEPARATOR = "\x1f"
-_SAMPLE_CHARACTERS = 1_000_000
 
 
-def parse_delimited(text: str, source: str, wanted: str | None) -> Table:
+class _BadQuoting(UserError):
+    pass
+
+
+def read_delimited(file: TextFile, wanted: str | None, most: int | None) -> Table:
     # The module's own limit on a cell is shorter than a chapter.
-    csv.field_size_limit(MAX_FILE_BYTES)
-    sample = text[:_SAMPLE_CHARACTERS]
+    csv.field_size_limit(MAX_DOCUMENT_CHARACTERS)
+    sample, source = file.start(), str(file.path)
     separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate, wanted))
     head = _head(sample, separator)
     if not head:
@@ -29,19 +34,54 @@ def parse_delimited(text: str, source: str, wanted: str | None) -> Table:
         separator = _NO_SEPARATOR
     padded = _is_padded([cells for _, cells in head[header_index:]])
     try:
-        lines = list(_lines(text, source, separator, header_number, padded=padded))
-    except UserError:
+        return _table(file, separator, header_number, most, padded=padded, quoted=True)
+    except _BadQuoting:
         # Many programs write TSV with no quoting, so that a quotation mark is part of the text.
-        if separator != "\t":
-            raise
-        lines = list(_lines(text, source, separator, header_number, quoted=False))
-        if any(len(cells) != len(header) for number, cells in lines if number >= header_number):
-            raise
-    header_index = sum(number < header_number for number, _ in lines[:HEADER_SEARCH_ROWS])
-    if header_index == len(lines):
+        if separator == "\t":
+            with suppress(_BadQuoting):
+                return _table(file, separator, header_number, most, padded=False, quoted=False)
+        raise
+
+
+def _table(
+    file: TextFile, separator: str, header_number: int, most: int | None, *, padded: bool, quoted: bool
+) -> Table:
+    source = str(file.path)
+
+    def lines() -> Iterator[Line]:
+        return _lines(file.lines(), source, separator, header_number, padded=padded, quoted=quoted)
+
+    found = next(dropwhile(lambda entry: entry[1][0] < header_number, enumerate(lines())), None)
+    if found is None:
         raise UserError(f"{source} has an unclosed quotation mark above line {header_number}. Remove it.")
-    table = from_lines(source, lines, header_index, "line")
-    _check_widths(table, lines[header_index:], separator)
+    title_count, header = found
+    width, filled_width = len(header[1]), reach(header[1])
+    short: Counter[str] = Counter()
+
+    def body() -> Iterator[Line]:
+        short.clear()
+        for number, cells in islice(lines(), title_count + 1, None):
+            if len(cells) != width:
+                if not quoted:
+                    raise _BadQuoting(f"{source}, line {number} has {len(cells)} cells, but the header has {width}.")
+                if reach(cells) > width:
+                    raise _BadQuoting(
+                        f"{source}, line {number} has {reach(cells)} cells, but the header has {width}. "
+                        f"Put quotation marks around a cell that holds {separator!r}."
+                    )
+                if len(cells) < filled_width:
+                    short["count"] += 1
+                    short.setdefault("first", number)
+            yield number, cells
+
+    table = from_lines(source, header, body, "line", most)
+    if title_count:
+        note_title(table, header)
+    if short:
+        table.notices.append(
+            f"{table.place(short['first'])} has fewer cells than the header ({short['count']:,} in all do). "
+            "The missing cells count as blank. If a line break split a cell, put the cell in quotation marks."
+        )
     return table
 
 
@@ -64,14 +104,14 @@ def _is_padded(rows: list[list[str]]) -> bool:
 
 
 def _head(sample: str, separator: str) -> list[Line]:
-    return list(islice(_lines(sample, "", separator, strict_from=len(sample) + 2), HEADER_SEARCH_ROWS))
+    lines = _lines(io.StringIO(sample, newline=""), "", separator, strict_from=len(sample) + 2)
+    return list(islice(lines, HEADER_SEARCH_ROWS))
 
 
 def _lines(
-    text: str, source: str, separator: str, strict_from: int, *, padded: bool = False, quoted: bool = True
+    stream: Iterator[str], source: str, separator: str, strict_from: int, *, padded: bool = False, quoted: bool = True
 ) -> Iterator[Line]:
     """Rows that are not empty. Quoting is checked from line `strict_from` on: a title is free text."""
-    stream = io.StringIO(text, newline="")
     number = 1
     for strict in (False, True):
         first_line = number
@@ -87,23 +127,13 @@ def _lines(
                 if reach(cells):
                     yield number, cells
                 number = first_line + reader.line_num
-        except csv.Error:
-            raise UserError(
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise _BadQuoting(
+                    f"{source}, line {number} has a cell over the limit of {MAX_DOCUMENT_CHARACTERS:,} characters a "
+                    "document. Split it, or close its quotation mark."
+                ) from None
+            raise _BadQuoting(
                 f"{source}, line {number} has a quotation mark that does not close its cell. "
                 'Put the whole cell in quotation marks, and write each one inside it as "".'
             ) from None
-
-
-def _check_widths(table: Table, lines: list[Line], separator: str) -> None:
-    header = lines[0][1]
-    for number, cells in lines:
-        if reach(cells) > len(header):
-            raise UserError(
-                f"{table.place(number)} has {reach(cells)} cells, but the header has {len(header)}. "
-                f"Put quotation marks around a cell that holds {separator!r}."
-            )
-    if short := [number for number, cells in lines if len(cells) < reach(header)]:
-        table.notices.append(
-            f"{table.place(short[0])} has fewer cells than the header ({len(short):,} in all do). "
-            "The missing cells count as blank. If a line break split a cell, put the cell in quotation marks."
-        )

@@ -4,20 +4,23 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser, fromstring
 
+from taxoloom.config.inputs import Corpus
 from taxoloom.corpus import contents
 from taxoloom.corpus.files import format_of
 from taxoloom.errors import UserError
 
-_ENCODING_SETTING = "corpus.encoding"
 _MAX_BYTES_A_CHARACTER = 4
+_PEEK = 1000
 
 _DOCX_MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Formatting, tracked deletions, ruby glosses and the second copy of each text box.
 _DOCX_LEFT_OUT = {"pPr", "del", "moveFrom", "rt", "Fallback"}
 
+_XML_FORMATS = (".xml", ".tei")
 _TEI_ROOTS = {"TEI", "TEI.2", "teiCorpus"}
 _TEI_LEFT_OUT = {"teiHeader", "facsimile", "standOff", "front", "back", "note", "del", "fw", "rdg", "rt"}
 _TEI_BLOCKS = {"p", "ab", "div", "head", "l", "lg", "item", "row", "sp", "speaker", "opener", "closer"}
@@ -27,19 +30,13 @@ _BLOCK_EDGE, _JOIN = "\x01", "\x02"
 _UNSPACED_SCRIPT = "[\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uff65\U00020000-\U0003ffff]"
 
 
-class NotTei(UserError):
-    """XML of another kind, which in a folder is a stray file."""
-
-
-def read_prose(path: Path, encoding: str) -> str:
+def read_prose(path: Path, corpus: Corpus) -> str:
+    file = contents.TextFile(path, corpus.encoding, corpus.setting("encoding"))
     try:
-        match format_of(path):
-            case ".docx":
-                text = _read_docx(path)
-            case ".xml" | ".tei":
-                text = _read_tei(path, encoding)
-            case _:
-                text = _read_plain(path, encoding)
+        if format_of(path) == ".docx":
+            text = _read_docx(path)
+        else:
+            text = _read_tei(file) if format_of(path) in _XML_FORMATS else _read_plain(file)
     except RecursionError:
         raise UserError(f"{path} nests its elements too deeply. Save it as plain text.") from None
     if flaw := contents.flaw_in(text):
@@ -47,10 +44,24 @@ def read_prose(path: Path, encoding: str) -> str:
     return text
 
 
-def _read_plain(path: Path, encoding: str) -> str:
-    content = contents.read_bytes(path, contents.MAX_DOCUMENT_CHARACTERS * _MAX_BYTES_A_CHARACTER)
+def is_other_xml(path: Path, corpus: Corpus) -> bool:
+    """Whether this is XML but not TEI, which in a folder is a stray file. Only its start is parsed."""
+    if format_of(path) not in _XML_FORMATS:
+        return False
+    parser: XMLPullParser[Element] = XMLPullParser(["start"])
+    markup = _markup(contents.TextFile(path, corpus.encoding, corpus.setting("encoding")))
+    # Reading it will say what is wrong with it.
+    with suppress(ParseError, ValueError, LookupError):
+        for start in range(0, len(markup), _PEEK):
+            parser.feed(markup[start : start + _PEEK])
+            for event in parser.read_events():
+                return isinstance(root := event[-1], Element) and _name(root) not in _TEI_ROOTS
+    return False
+
+
+def _read_plain(file: contents.TextFile) -> str:
+    text = file.read(contents.MAX_DOCUMENT_CHARACTERS * _MAX_BYTES_A_CHARACTER)
     # Published offsets count a line end as one character, as `Path.read_text` does.
-    text = contents.decode(content, path, encoding, _ENCODING_SETTING)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -84,20 +95,21 @@ def _docx_pieces(element: Element) -> Iterator[str]:
                 yield "\n"
 
 
-def _read_tei(path: Path, encoding: str) -> str:
-    content = contents.read_bytes(path)
+def _markup(file: contents.TextFile) -> bytes | str:
+    """XML declares its own encoding, which holds unless the user names another."""
+    return contents.read_bytes(file.path) if file.encoding == "utf-8" else file.read()
+
+
+def _read_tei(file: contents.TextFile) -> str:
     try:
-        # XML declares its own encoding, which holds unless the config names another.
-        root = fromstring(
-            content if encoding == "utf-8" else contents.decode(content, path, encoding, _ENCODING_SETTING)
-        )
+        root = fromstring(_markup(file))
     except (ParseError, ValueError, LookupError) as error:
         raise UserError(
-            f"{path} cannot be read as XML ({error}). "
-            f"Mend it or, if it is not UTF-8, set `{_ENCODING_SETTING}` to its encoding."
+            f"{file.path} cannot be read as XML ({error}). "
+            f"Mend it or, if it is not UTF-8, set `{file.setting}` to its encoding."
         ) from None
     if _name(root) not in _TEI_ROOTS:
-        raise NotTei(f"{path} is XML but not TEI: its root is <{_name(root)}>. Save it as plain text.")
+        raise UserError(f"{file.path} is XML but not TEI: its root is <{_name(root)}>. Save it as plain text.")
     blocks = "".join(_tei_pieces(root)).split(_BLOCK_EDGE)
     return "\n".join(filter(None, map(_without_layout, blocks)))
 

@@ -16,10 +16,10 @@ def documents_in(
     table: Table, corpus: Corpus, id_prefix: str, notify: Callable[[str], None]
 ) -> Iterator[tuple[int, Document]]:
     """Each document with its row's number in the file."""
-    text_column = table.main_column(corpus.text, "corpus.text", "text")
-    id_column = table.column(corpus.id, "corpus.id", "id")
+    text_column = table.main_column(corpus.text, corpus.setting("text"), "text")
+    id_column = table.column(corpus.id, corpus.setting("id"), "id")
     label_column = table.column(corpus.labels, "corpus.labels")
-    if not table.has(corpus.text or "text"):
+    if not table.has(corpus.text or "text") and corpus.data is None:
         notify(f"{table.source} has one column, so {text_column[:60]!r} was taken as its header.")
     # Known labels must not reach a run by way of the metadata.
     withheld = {text_column, id_column, label_column}
@@ -32,10 +32,10 @@ def documents_in(
             if isinstance(text, list | dict):
                 raise UserError(
                     f"{table.place(number)} has a list or an object under {text_column!r}. "
-                    "Give one row for each text, or set `corpus.text` to another column."
+                    f"Give one row for each text, or set `{corpus.setting('text')}` to another column."
                 )
             text = cell_text(text)
-        if not text.strip() and not any(cell_text(value).strip() for value in row.values()):
+        if not (text.strip() or table.keeps_blank_rows) and not any(cell_text(value).strip() for value in row.values()):
             continue
         row_count += 1
         document_id = cell_text(row.get(id_column)).strip() if id_column else f"{id_prefix}{row_count}"
@@ -43,7 +43,7 @@ def documents_in(
             if text.strip():
                 raise UserError(
                     f"{table.place(number)} has text but nothing under {id_column!r}. "
-                    "Give it an id, or set `corpus.id` to another column."
+                    f"Give it an id, or set `{corpus.setting('id')}` to another column."
                 )
             without_id_or_text.append(number)
             continue

@@ -4,8 +4,9 @@ import datetime
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from statistics import mode
 
 from taxoloom.errors import UserError
@@ -15,6 +16,22 @@ _REMARKS = ("# ", "sep=")
 
 Line = tuple[int, list[str]]
 """A line's number in its file, and its cells."""
+Row = tuple[int, dict[str, object]]
+"""A row's number in its file, and its values. It may lack columns."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Rows that are read anew each time, so that a table need not fit in memory."""
+
+    read: Callable[[], Iterator[Row]]
+    count: int
+
+    def __iter__(self) -> Iterator[Row]:
+        return self.read()
+
+    def __len__(self) -> int:
+        return self.count
 
 
 @dataclass(slots=True)
@@ -22,12 +39,13 @@ class Table:
     source: str
     """The file, and the sheet if there are several, as messages name it."""
     columns: list[str]
-    rows: list[tuple[int, dict[str, object]]]
-    """Each row with its number in the file. A row may lack columns."""
+    rows: Rows | list[Row]
     unit: str = "line"
-    """What those numbers count."""
+    """What the rows' numbers count."""
     sheet: str = ""
     notices: list[str] = field(default_factory=list)
+    keeps_blank_rows: bool = False
+    """So that results line up with a list or a DataFrame."""
 
     def place(self, number: int) -> str:
         return f"{self.source}, {self.unit} {number}"
@@ -132,25 +150,63 @@ def _lone_header(lines: Sequence[Line]) -> int:
     return first
 
 
-def from_lines(source: str, lines: Sequence[Line], header_index: int, unit: str) -> Table:
+def from_lines(
+    source: str, header: Line, body: Callable[[], Iterator[Line]], unit: str, most: int | None = None
+) -> Table:
     """The table under a header. Columns with neither a name nor a value are left out."""
-    header_number, header = lines[header_index]
+    titles = header[1]
+    names = {index: name.strip() for index, name in enumerate(titles) if name.strip()}
+    named_width = next(index for index in range(len(titles) + 1) if index not in names)
     # Files that were joined repeat their header.
-    body = [line for line in lines[header_index + 1 :] if line[1] != header or _filled(header) == 1]
-    names = {index: name.strip() for index, name in enumerate(header) if name.strip()}
-    for _, cells in body:
-        for index, cell in enumerate(cells):
-            if index not in names and cell.strip():
-                names[index] = f"column {index + 1}"
+    repeat = titles if _filled(titles) > 1 else None
+
+    def lines() -> Iterator[Line]:
+        return islice((line for line in body() if line[1] != repeat), most)
+
+    count = 0
+    for _, cells in lines():
+        count += 1
+        if len(cells) > named_width:
+            for index in range(named_width, len(cells)):
+                if index not in names and cells[index].strip():
+                    names[index] = f"column {index + 1}"
     names = dict(sorted(names.items()))
-    keys = dict(zip(names, _made_distinct(names.values()), strict=True))
-    rows: list[tuple[int, dict[str, object]]] = [
-        (number, {key: cells[index] for index, key in keys.items() if index < len(cells)}) for number, cells in body
-    ]
-    table = Table(source, list(names.values()), rows, unit)
-    if header_index:
-        table.notices.append(f"{table.place(header_number)} is the header. What is above it was passed over.")
+    keys = list(zip(names, _made_distinct(names.values()), strict=True))
+
+    def rows() -> Iterator[Row]:
+        for number, cells in lines():
+            yield number, {key: cells[index] for index, key in keys if index < len(cells)}
+
+    return Table(source, list(names.values()), Rows(rows, count), unit)
+
+
+def from_records(source: str, records: Callable[[], Iterator[tuple[int, object]]], wanted: str, unit: str) -> Table:
+    """Objects are rows, and a bare string is a row's `wanted` column."""
+    table = Table(source, [], [], unit)
+
+    def rows() -> Iterator[Row]:
+        for number, record in records():
+            if isinstance(record, dict):
+                yield number, record
+            elif isinstance(record, str):
+                yield number, {wanted: record}
+            elif record is None:
+                yield number, {}
+            else:
+                raise UserError(f'{table.place(number)} is not an object. Write each row as {{"{wanted}": "..."}}.')
+
+    columns: dict[str, None] = {}
+    count = 0
+    for _, row in rows():
+        count += 1
+        if not row.keys() <= columns.keys():
+            columns |= dict.fromkeys(row)
+    table.columns, table.rows = list(columns), Rows(rows, count)
     return table
+
+
+def note_title(table: Table, header: Line) -> None:
+    table.notices.append(f"{table.place(header[0])} is the header. What is above it was passed over.")
 
 
 def _made_distinct(names: Iterable[str]) -> Iterable[str]:

@@ -1,110 +1,89 @@
 """The tables in a file: CSV, TSV, XLSX, JSON, JSON Lines or Parquet."""
 
-import json
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from taxoloom.corpus import contents
-from taxoloom.corpus.delimited import parse_delimited
+from taxoloom.corpus.delimited import read_delimited
 from taxoloom.corpus.files import format_of
-from taxoloom.corpus.table import Line, Table, cell_text, find_header, from_lines, reach
+from taxoloom.corpus.json_tables import read_json
+from taxoloom.corpus.table import (
+    HEADER_SEARCH_ROWS,
+    Line,
+    Row,
+    Rows,
+    Table,
+    cell_text,
+    find_header,
+    from_lines,
+    note_title,
+    reach,
+)
 from taxoloom.errors import UserError
 
 MAX_CELLS = 50_000_000
-"""For XLSX and Parquet, where a small file can stand for a vast table."""
+"""For XLSX, where a small file can stand for a vast table."""
 
-_NOT_BLANK = re.compile(r"\S")
+_PARQUET_CELLS_AT_ONCE = 200_000
+_PARQUET_BYTES_AT_ONCE = 8_000_000
 
 
-def read_tables(path: Path, wanted: str | None, encoding: str, encoding_setting: str) -> list[Table]:
-    """One table, or one for each sheet. The column named `wanted` shows where a header lies."""
+def read_tables(
+    path: Path, wanted: str | None, encoding: str, encoding_setting: str, most: int | None = None
+) -> list[Table]:
+    """One table, or one for each sheet, of at most `most` rows. The column named `wanted` shows where a header lies."""
     file_format = format_of(path)
+    if most is None:
+        # This finds a file that unpacks to far too much long before its rows would.
+        contents.size_of(path)
     if file_format == ".xlsx":
-        return _read_workbook(path, wanted)
+        return _read_workbook(path, wanted, most)
     if file_format == ".parquet":
-        return [_read_parquet(path)]
-    text = contents.decode(contents.read_bytes(path), path, encoding, encoding_setting)
+        return [_read_parquet(path, most)]
+    file = contents.TextFile(path, encoding, encoding_setting)
     if file_format in (".json", ".jsonl", ".ndjson"):
-        return [_parse_json(text, str(path), wanted or "text")]
-    return [parse_delimited(text, str(path), wanted)]
+        return [read_json(file, wanted or "text", most)]
+    return [read_delimited(file, wanted, most)]
 
 
-def _parse_json(text: str, source: str, wanted: str) -> Table:
-    values, unit = list(_json_values(text, source)), "line"
-    if len(values) == 1 and (items := _items_in(values[0][1], wanted)) is not None:
-        values, unit = list(enumerate(items, 1)), "item"
-    table = Table(source, [], [], unit)
-    for number, value in values:
-        if isinstance(value, dict):
-            table.rows.append((number, value))
-        elif isinstance(value, str):
-            table.rows.append((number, {wanted: value}))
-        elif value is not None:
-            raise UserError(f'{table.place(number)} is not an object. Write each row as {{"{wanted}": "..."}}.')
-    table.columns = list(dict.fromkeys(key for _, row in table.rows for key in row))
-    return table
-
-
-def _json_values(text: str, source: str) -> Iterator[tuple[int, object]]:
-    """Each top-level value with its line, since JSON and JSON Lines are often given each other's name."""
-    decoder = json.JSONDecoder()
-    line, start, end = 1, 0, 0
-    while found := _NOT_BLANK.search(text, end):
-        line += text.count("\n", start, found.start())
-        start = found.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            origin = f", in the value that starts on line {line}" if error.lineno != line else ""
-            raise UserError(
-                f"{source}, line {error.lineno} is not valid JSON "
-                f"({error.msg}: column {error.colno}{origin}). Mend it, or export the file again."
-            ) from None
-        except (RecursionError, ValueError):
-            raise UserError(
-                f"{source}, line {line} nests too deeply or holds too long a number. Simplify it."
-            ) from None
-        yield line, value
-
-
-def _items_in(value: object, wanted: str) -> list[object] | None:
-    """The rows of a list, or of an object such as {"data": [...]} that wraps one list of objects."""
-    if isinstance(value, list):
-        return value
-    if not isinstance(value, dict) or Table("", list(value), []).has(wanted):
-        return None
-    lists = [
-        member
-        for member in value.values()
-        if isinstance(member, list) and any(isinstance(item, dict) for item in member)
-    ]
-    return lists[0] if len(lists) == 1 else None
-
-
-def _read_parquet(path: Path) -> Table:
+def _read_parquet(path: Path, most: int | None) -> Table:
     import polars as pl
 
-    content = contents.read_bytes(path)
-    try:
-        scan = pl.scan_parquet(content)
-        if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) > MAX_CELLS:
-            raise _too_many_cells(path)
+    @contextmanager
+    def explained() -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            raise contents.damaged(path) from None
+
+    packed = contents.size_of(path)
+    with explained():
+        stored = contents.read_bytes(path) if path.suffix.lower() == ".gz" else path.absolute()
         # Some writers store text as bytes.
-        frame = scan.with_columns(pl.col(pl.Binary).cast(pl.String, strict=False)).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise contents.damaged(path) from None
-    if frame.estimated_size() > contents.MAX_FILE_BYTES:
-        raise contents.too_large(path, contents.MAX_FILE_BYTES)
-    return Table(str(path), frame.columns, list(enumerate(frame.iter_rows(named=True), 1)), "row")
+        scan = pl.scan_parquet(stored, glob=False).with_columns(pl.col(pl.Binary).cast(pl.String, strict=False))
+        columns, count = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
+    contents.check_packing(path, packed, count * len(columns))
+    step = 1 + min(_PARQUET_CELLS_AT_ONCE // (len(columns) + 1), _PARQUET_BYTES_AT_ONCE * count // packed)
+    count = min(count, most or count)
+
+    def rows() -> Iterator[Row]:
+        unpacked = 0
+        for start in range(0, count, step):
+            with explained():
+                part = scan.slice(start, min(step, count - start)).collect()
+            contents.check_packing(path, packed, unpacked := unpacked + int(part.estimated_size()))
+            yield from enumerate(part.iter_rows(named=True), start + 1)
+
+    return Table(str(path), columns, Rows(rows, count), "row")
 
 
-def _read_workbook(path: Path, wanted: str | None) -> list[Table]:
+def _read_workbook(path: Path, wanted: str | None, most: int | None) -> list[Table]:
     try:
-        sheets = {title: lines for title, lines in _visible_sheets(path) if lines}
+        sheets = {title: lines for title, lines in _visible_sheets(path, most) if lines}
     except UserError:
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file
@@ -112,13 +91,16 @@ def _read_workbook(path: Path, wanted: str | None) -> list[Table]:
     tables = []
     for title, lines in sheets.items():
         source = f"{path}, sheet {title!r}" if len(sheets) > 1 else str(path)
-        header_index, _ = find_header(lines, wanted)
-        tables.append(from_lines(source, lines, header_index, "row"))
-        tables[-1].sheet = title if len(sheets) > 1 else ""
+        index, _ = find_header(lines, wanted)
+        table = from_lines(source, lines[index], lines[index + 1 :].__iter__, "row", most)
+        table.sheet = title if len(sheets) > 1 else ""
+        if index:
+            note_title(table, lines[index])
+        tables.append(table)
     return tables or [Table(str(path), [], [])]
 
 
-def _visible_sheets(path: Path) -> list[tuple[str, list[Line]]]:
+def _visible_sheets(path: Path, most: int | None) -> list[tuple[str, list[Line]]]:
     import openpyxl
 
     sheets = []
@@ -139,6 +121,8 @@ def _visible_sheets(path: Path) -> list[tuple[str, list[Line]]]:
                     raise _too_many_cells(path)
                 if reach(cells := [_shown(cell) for cell in row]):
                     lines.append((number, cells))
+                if most and len(lines) > most + HEADER_SEARCH_ROWS:
+                    break
             sheets.append((sheet.title, lines))
     return sheets
 
