@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from rdflib.term import Node as Term
 
 SYNTAXES = {".ttl": "turtle", ".nt": "turtle", ".rdf": "xml", ".xml": "xml", ".owl": "xml", ".jsonld": "json-ld"}
+SCHEMA = "http://schema.org/"
+"""Its `position` orders siblings, for which SKOS has no property."""
 # Relative IRIs would otherwise take in the folder that the command runs in.
 _BASE = "https://seed.invalid/"
 

@@ -1,0 +1,46 @@
+"""Writing a file that the user names: whole or not at all, and never over a run's own files or its inputs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from taxoloom.corpus.files import is_present, list_files
+from taxoloom.errors import UserError
+from taxoloom.runs.folder import RunFolder, holds_run
+
+_RUN_FILES = ("taxonomy.json", "assignments.jsonl", "report.html", "review.*", "run.lock", "*.db", "*.db-*")
+
+
+def inputs_of(folder: RunFolder) -> list[Path]:
+    """The files, folders and globs that a run's config names."""
+    config = folder.fact("config", {})
+    tables = [config.get("corpus", {}), *config.get("enricher", {}).get("ontologies", [])]
+    named = [*(table.get("path") for table in tables), config.get("seed"), *config.get("prompts", {}).values()]
+    return [Path(path) for path in named if path]
+
+
+@contextmanager
+def destination(out: Path, inputs: Sequence[Path]) -> Iterator[Path]:
+    """A file to write, which becomes `out` once it is complete."""
+    try:
+        target = out.resolve()
+        _require_free(out, target, inputs)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
+            yield Path(scratch, target.name)
+            Path(scratch, target.name).replace(target)
+    except OSError as error:
+        raise UserError(f"Cannot write {out}: {error.strerror}. If it is open in another program, close it.") from None
+
+
+def _require_free(out: Path, target: Path, inputs: Sequence[Path]) -> None:
+    if holds_run(target.parent) and any(Path(target.name.lower()).match(name) for name in _RUN_FILES):
+        raise UserError(f"{out} is one of a run's own files, and is never overwritten. Choose another with --out.")
+    if not target.exists():
+        return
+    if not target.is_file():
+        raise UserError(f"{out} is not a file. Give --out a file's name.")
+    for given in filter(is_present, inputs):
+        if any(map(target.samefile, [given] if given.is_file() else list_files(given).files)):
+            raise UserError(f"{out} is among the inputs ({given}), and is never overwritten. Choose another --out.")

@@ -1,0 +1,94 @@
+"""A taxonomy's nodes and a run's assignments, as tables."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from taxoloom.corpus.segments import passage
+from taxoloom.outputs.sheets import Cell, Heading, Sheet, apart_from
+from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.tree import current_tree
+from taxoloom.taxonomy.nested import Node
+
+_REACH = 120
+_NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,14})|(?=.{3,16}$)-?(?:0|[1-9][0-9]*)\.[0-9]+")
+"""Not 007, and no more digits than a spreadsheet keeps."""
+
+
+class Place(NamedTuple):
+    node: Node
+    parent: Node | None
+    names: tuple[str, ...]
+    """From the top level down to the node; empty for the root."""
+
+    @property
+    def path(self) -> str:
+        return " > ".join(self.names)
+
+
+def places(node: Node, parent: Node | None = None, names: tuple[str, ...] = ()) -> Iterator[Place]:
+    """Parents first."""
+    yield Place(node, parent, names)
+    for child in node.children:
+        yield from places(child, node, (*names, child.name))
+
+
+def node_sheet(root: Node) -> Sheet:
+    headings = [
+        *(Heading("name", 40), Heading("count", 10, int), Heading("definition", 70), Heading("path", 50)),
+        *(Heading("id", 12), Heading("parent_id", 12), Heading("depth", 8, int), Heading("order", 8, int)),
+        Heading("origin", 12),
+    ]
+    found = list(places(root))
+    rows = [
+        (node.name, node.count, node.definition, at.path, node.id, parent and parent.id, len(names), n, node.origin)
+        for n, at in enumerate(found, start=1)
+        for node, parent, names in [at]
+    ]
+    return Sheet("Taxonomy", headings, rows, [len(place.names) for place in found])
+
+
+def assignment_sheet(folder: RunFolder) -> Sheet:
+    """The rows of `assignments.jsonl`, each with its node's place, its passage and its document's other columns."""
+    tree, documents = folder.history.latest_tree(), folder.evidence.documents()
+    assert tree
+    _, labels = folder.evidence.type_facts()
+    is_whole = folder.fact("config")["extract"] == "none"
+    headings = [
+        *(Heading("doc_id", 20), Heading("top_level", 20), Heading("node", 26), Heading("quote", 14)),
+        *(Heading("passage", 80), Heading("path", 50), Heading("node_id", 10), Heading("type", 16)),
+        *(Heading("start", 8, int), Heading("end", 8, int), Heading("reason", 30)),
+    ]
+    names = list(dict.fromkeys(name for document in documents for name in document.metadata))
+    columns = [_typed([document.metadata.get(name, "") for document in documents]) for name in names]
+    for name, (kind, cells) in zip(apart_from(headings, names), columns, strict=True):
+        headings.append(Heading(name, min(40, 2 + max(len(str(cell)) for cell in cells)), kind))
+    described: dict[str | None, tuple[str | None, str | None, str | None]] = {None: (None, None, None)}
+    for place in places(current_tree(folder)):
+        described[place.node.id] = (next(iter(place.names), None), place.node.name, place.path)
+
+    def rows() -> Iterator[Sequence[Cell]]:
+        for position, start, end, node, key, reason in folder.evidence.assignments(tree):
+            document, (top, name, path) = documents[position], described[node]
+            quote = document.text[start:end]
+            if key is None or is_whole:
+                # An empty span stands for the whole document.
+                around = quote or document.text
+            else:
+                around = document.text[slice(*passage(document.text, start, end, _REACH))]
+            yield (
+                *(document.id, top, name, quote, around, path, node, key and labels[key], start, end, reason),
+                *[cells[position] for _, cells in columns],
+            )
+
+    return Sheet("Assignments", headings, rows())
+
+
+def _typed(cells: list[str]) -> tuple[type[str | int | float], list[Cell]]:
+    """A column is of numbers only if every cell reads back as it was written, so 007 and 1.10 stay text."""
+    values = set(cells) - {""}
+    if values and all(map(_NUMBER.fullmatch, values)):
+        numbers: dict[str, Cell] = {value: float(value) if "." in value else int(value) for value in values}
+        if all(str(number) == value for value, number in numbers.items()):
+            return float if "." in "".join(values) else int, [numbers.get(cell) for cell in cells]
+    return str, [cell or None for cell in cells]

@@ -1,0 +1,120 @@
+"""Tables as an XLSX workbook. Rows are streamed as XML, since a library's object for each cell takes minutes."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain, count, islice, product
+from pathlib import Path
+from string import ascii_uppercase
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from taxoloom.errors import UserError
+from taxoloom.outputs import workbook_parts as parts
+from taxoloom.outputs.sheets import Cell, Sheet
+
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
+MAX_CELL = 32_767
+"""In UTF-16 units."""
+_DEEPEST_OUTLINE = 7
+_ROOM_FOR_NOTE = 100
+_SPECIAL = re.compile("[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
+
+
+def write_workbook(path: Path, sheets: Iterable[Sheet], notify: Callable[[str], None]) -> None:
+    titles: list[str] = []
+    # Members that are opened by name carry no time, so the same tables give the same bytes.
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+        for sheet in sheets:
+            cells = _Cells()
+            for number, rows in enumerate(_pages(sheet.rows), start=1):
+                titles.append(f"{sheet.title} {number}" if number > 1 else sheet.title)
+                with _member(archive, parts.sheet_name(len(titles))) as file:
+                    file.writelines(_worksheet(sheet, rows, cells))
+                if number > 1:
+                    notify(f"A sheet holds {MAX_ROWS:,} rows, so {sheet.title!r} goes on in {titles[-1]!r}.")
+            if cells.cut:
+                notify(
+                    f"Excel holds {MAX_CELL:,} characters in a cell. In {sheet.title!r}, longer texts are cut, "
+                    f"and say so at their end ({cells.cut:,} in all). CSV keeps them whole."
+                )
+        for name, content in parts.package(titles).items():
+            with _member(archive, name) as file:
+                file.write(content)
+
+
+@contextmanager
+def _member(archive: ZipFile, name: str) -> Iterator[io.TextIOWrapper]:
+    try:
+        with io.TextIOWrapper(archive.open(name, "w"), encoding="utf-8", newline="") as file:
+            file.write('<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n')
+            yield file
+    except RuntimeError as error:
+        if "zip64" not in str(error).lower():
+            raise
+        raise UserError("A sheet would take over 2 GB, which is too much for a workbook. Export CSV.") from None
+
+
+def _pages(rows: Iterable[Sequence[Cell]]) -> Iterator[Iterable[Sequence[Cell]]]:
+    rest = iter(rows)
+    yield islice(rest, MAX_ROWS - 1)
+    for first in rest:
+        yield chain([first], islice(rest, MAX_ROWS - 2))
+
+
+class _Cells:
+    """Makes a cell's XML from after its address, and counts the texts that were too long."""
+
+    def __init__(self) -> None:
+        self.cut = 0
+
+    def xml(self, cell: Cell, style: int = parts.TEXT) -> str:
+        if not isinstance(cell, str):
+            return f"><v>{cell}</v></c>"
+        if len(cell) <= MAX_CELL // 2:
+            return _text_xml(cell, style)
+        if len(units := cell.encode("utf-16-le")) > 2 * MAX_CELL:
+            kept = units[: 2 * (MAX_CELL - _ROOM_FOR_NOTE)].decode("utf-16-le", "ignore")
+            cell = f"{kept}… [{len(cell) - len(kept):,} more characters do not fit in a cell]"
+            self.cut += 1
+        return _text_xml(cell, style)
+
+
+@lru_cache(maxsize=1 << 15)
+def _text_xml(text: str, style: int) -> str:
+    escaped = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0]) or f"_x{ord(found[0]):04X}_", text)
+    space = "" if text.strip() == text and "\n" not in text else ' xml:space="preserve"'
+    return f' s="{style}" t="inlineStr"><is><t{space}>{escaped}</t></is></c>'
+
+
+def _worksheet(sheet: Sheet, rows: Iterable[Sequence[Cell]], cells: _Cells) -> Iterator[str]:
+    names = [heading.name for heading in sheet.headings]
+    if len(names) > MAX_COLUMNS:
+        raise UserError(f"Excel holds {MAX_COLUMNS:,} columns, and this table has {len(names):,}. Export CSV.")
+    spelled = ("".join(letters) for size in count(1) for letters in product(ascii_uppercase, repeat=size))
+    letters = list(islice(spelled, len(names)))
+
+    def row_xml(number: int, row: Sequence[Cell], styles: Sequence[int], attributes: str = "") -> str:
+        filled = [
+            f'<c r="{letter}{number}"{cells.xml(cell, style)}'
+            for letter, cell, style in zip(letters, row, styles, strict=True)
+            if cell or cell == 0
+        ]
+        return f'<row r="{number}"{attributes}>{"".join(filled)}</row>'
+
+    # The filter's button takes some of a heading's room.
+    widths = [max(heading.width, min(len(heading.name) + 4, 40)) for heading in sheet.headings]
+    yield parts.sheet_start(widths, min(max(sheet.depths, default=0), _DEEPEST_OUTLINE))
+    yield row_xml(1, names, [parts.HEADING] * len(names))
+    number, plain = 1, [parts.TEXT] * len(names)
+    for number, row in enumerate(rows, start=2):
+        if sheet.depths:
+            depth = sheet.depths[number - 2]
+            outline = f' outlineLevel="{min(depth, _DEEPEST_OUTLINE)}"'
+            yield row_xml(number, row, [parts.indented(depth), *plain[1:]], outline)
+        else:
+            yield row_xml(number, row, plain)
+    yield f'</sheetData><autoFilter ref="A1:{letters[-1]}{number}"/></worksheet>'
