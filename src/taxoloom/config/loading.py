@@ -1,6 +1,7 @@
 """From a YAML file and `--set` overrides to a checked config with absolute paths."""
 
 import copy
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,10 +21,13 @@ Overrides = Mapping[str, object]
 _SWITCHES = ("filter", "expander", "enricher")
 
 
-def load_config(config: str | Path | Mapping[str, object], overrides: Overrides | None = None) -> Config:
-    """Paths in a file are relative to it; those in a mapping or an override, to the working folder."""
+def load_config(
+    config: str | Path | Mapping[str, object], overrides: Overrides | None = None, *, base: Path | None = None
+) -> Config:
+    """Paths in a file are relative to it; those in a mapping or an override, to `base` or the working folder."""
+    base = base or Path.cwd()
     if isinstance(config, Mapping):
-        source, folder = Source("the config", copy.deepcopy(with_data_held(config)), {}), Path.cwd()
+        source, folder = Source("the config", copy.deepcopy(with_data_held(config)), {}), base
     else:
         source, folder = read_source(Path(config).expanduser()), Path(config).expanduser().resolve().parent
     raw = source.data
@@ -32,7 +36,7 @@ def load_config(config: str | Path | Mapping[str, object], overrides: Overrides 
     for key, value in with_data_held(overrides or {}).items():
         _override(raw, key, copy.deepcopy(value))
         _spell_out(raw)
-    _anchor_paths(raw, Path.cwd())
+    _anchor_paths(raw, base)
     try:
         return Config.model_validate(raw)
     except ValidationError as error:
@@ -103,9 +107,14 @@ def _spell_out(raw: Raw) -> None:
 def _anchor_paths(raw: Raw, folder: Path) -> None:
     for section, key in _path_places(raw):
         if isinstance(path := section.get(key), str | Path) and str(path).strip() and path != IN_MEMORY:
-            section[key] = str(folder / Path(path).expanduser())
-    if isinstance(name := raw.get("embeddings"), str | Path) and (folder / Path(name).expanduser()).is_dir():
-        raw["embeddings"] = str(folder / Path(name).expanduser())
+            section[key] = _anchored(path, folder)
+    if isinstance(name := raw.get("embeddings"), str | Path) and os.path.isdir(_anchored(name, folder)):  # noqa: PTH112
+        raw["embeddings"] = _anchored(name, folder)
+
+
+def _anchored(path: str | Path, folder: Path) -> str:
+    # Path.expanduser raises on a name such as ~draft.csv.
+    return str(folder / os.path.expanduser(path))  # noqa: PTH111
 
 
 def _path_places(raw: Raw) -> Iterator[tuple[Raw, str]]:

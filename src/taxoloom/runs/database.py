@@ -46,6 +46,11 @@ _MIGRATIONS = {
         CREATE TABLE dropped (document INTEGER PRIMARY KEY, reason TEXT NOT NULL);
         CREATE TABLE spans (document INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, reason TEXT);
     """,
+    # Pages of the trace, and sums of the spend, then read no prompt.
+    "calls in order": """
+        CREATE INDEX IF NOT EXISTS calls_in_order
+            ON calls (step, id, used, stage, agent, model, source, outcome, input_tokens, output_tokens, cost);
+    """,
 }
 
 
