@@ -11,6 +11,7 @@ from taxoloom.config.schema import Config
 from taxoloom.graphs.checkpoints import open_checkpoints
 from taxoloom.graphs.methods import method_graph
 from taxoloom.graphs.state import State
+from taxoloom.graphs.update import update_graph
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.progress import Progress
 from taxoloom.taxonomy.names import tidy
@@ -35,7 +36,7 @@ def _drive(config: Config, folder: RunFolder, progress: Progress) -> None:
             folder.calls.stage = folder.fact("first_stage", "inducer")
             run.embedder.embed(["probe"])
         start = None if saver.get_tuple(_THREAD) else _first_state(config, folder)
-        graph = method_graph(config.method)
+        graph = update_graph() if folder.fact("update") else method_graph(config.method)
         graph.compile(checkpointer=saver).invoke(start, _THREAD, context=run, durability="sync")
 
 

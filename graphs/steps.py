@@ -43,7 +43,8 @@ def _node(stage: Stage, agent: str, work: Work) -> Any:
         run.folder.set_facts(stage=stage)
         run.progress.began(stage, agent)
         update = work(run, state) or {}
-        if stage != "inducer" and sorted([*run.tree.types_within(ROOT), *run.tree.unplaced]) != sorted(run.types):
+        accounted_for = sorted([*run.tree.types_within(ROOT), *run.tree.unplaced])
+        if stage not in ("inducer", "update") and accounted_for != sorted(run.types):
             raise AssertionError(f"After the {agent}, some type is not in exactly one place.")
         placed = run.counts()[ROOT]
         unplaced = sum(raw.mentions for raw in run.types.values()) - placed

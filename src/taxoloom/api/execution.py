@@ -21,6 +21,9 @@ class Result:
     taxonomy: Node = field(repr=False)
     usage: Usage
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
 
 def check_ready(config: Config, documents: Sequence[Document] | None = None) -> None:
     """What would otherwise only fail after paid calls."""

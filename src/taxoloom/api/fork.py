@@ -7,20 +7,36 @@ from taxoloom.api.execution import Result, check_ready, execute
 from taxoloom.config.loading import Overrides
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder, copy_database, creating, require_unused
-from taxoloom.runs.history import STAGES, stage_named
+from taxoloom.runs.history import PERSON, STAGES, stage_named
 from taxoloom.runs.progress import Progress
 
 
-def fork(source: Path, from_stage: str, out: Path, overrides: Overrides, progress: Progress) -> Result:
+def fork(
+    source: Path, from_stage: str, out: Path, overrides: Overrides, progress: Progress, *, reread: bool = True
+) -> Result:
     stage = stage_named(from_stage)
+    if stage not in STAGES:
+        raise UserError(
+            f"A fork starts from one of: {', '.join(STAGES)}. To add other documents, update the run again."
+        )
     require_unused(out)
     with RunFolder(source) as parent:
-        earlier = STAGES[: STAGES.index(stage)]
-        kept = sum(step.stage in earlier for step in parent.history.steps())
+        earlier, steps = STAGES[: STAGES.index(stage)], parent.history.steps()
+        kept = sum(step.stage in earlier for step in steps)
+        if earlier and parent.fact("update"):
+            raise UserError(
+                f"{source} was updated, and its earlier stages never saw the new documents. "
+                "Fork it --from inducer, which builds afresh on all of them."
+            )
         if earlier and parent.fact("state") != "done" and parent.fact("stage", "inducer") in earlier:
             raise UserError(f"The run in {source} has not reached the {stage} stage. Resume it, or fork it earlier.")
-        inputs = changed_inputs(parent, overrides, progress, fork_from=stage)
+        inputs = changed_inputs(parent, overrides, progress, fork_from=stage, reread=reread)
         check_ready(inputs.config, inputs.documents)
+        if left_behind := sum(step.agent == PERSON for step in steps[kept:]):
+            progress.tell(
+                f"The fork does not have the last {left_behind} of the edits that a person made in {source}, since it "
+                f"does the {stage} stage again. To build on the edited tree, start a run with `seed: {source}`."
+            )
 
         def fill(child: RunFolder) -> None:
             parent.db.backup(child.db)
@@ -28,11 +44,13 @@ def fork(source: Path, from_stage: str, out: Path, overrides: Overrides, progres
             child.calls.inherit(kept + 1)
             if not kept:
                 child.evidence.clear_findings()
-            child.set_facts(first_stage=stage, stage=stage, state="running", message="")
+            child.set_facts(first_stage=stage, stage=stage, state="running", message="", update=None)
+            child.set_facts(review=None, approved=[], edits_left_behind=left_behind)
             inputs.save(child)
 
         with creating(out, fill) as folder:
             # Vectors learned from one corpus mean nothing for another.
-            if folder.fact("corpus") == parent.fact("corpus") and parent.vectors_file.exists():
+            is_outgrown = parent.fact("update") and parent.fact("embedder") == "learned from the corpus"
+            if folder.fact("corpus") == parent.fact("corpus") and parent.vectors_file.exists() and not is_outgrown:
                 copy_database(parent.vectors_file, folder.vectors_file)
             return execute(inputs.config, folder, progress)

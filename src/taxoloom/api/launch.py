@@ -1,6 +1,7 @@
 """`run` and `resume`."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 
 from taxoloom.api.changes import changed_inputs
@@ -36,15 +37,19 @@ def run(
 
 
 def resume(
-    run: str | Path,
+    run: str | PathLike[str],
     *,
     overrides: Overrides | None = None,
     answers: Sequence[str | Path] | str | Path = (),
     from_stage: str | None = None,
     out: str | Path | None = None,
+    reread: bool = True,
     progress: Progress | None = None,
 ) -> Result:
-    """Go on with a run. With `from_stage` and `out`, fork it instead, and leave it as it is."""
+    """Go on with a run, approving the review that waits. With `from_stage` and `out`, fork it and leave it as it is.
+
+    Without `reread`, the run's own copies of its input files stand.
+    """
     progress, overrides = progress or Progress(), overrides or {}
     files = [answers] if isinstance(answers, str | Path) else answers
     if bool(from_stage) != bool(out):
@@ -52,9 +57,9 @@ def resume(
     if from_stage and files:
         raise UserError("Hand the answers to the run that asked for them, before you fork it.")
     if from_stage and out:
-        return fork(Path(run), from_stage, Path(out).expanduser(), overrides, progress)
+        return fork(Path(run), from_stage, Path(out).expanduser(), overrides, progress, reread=reread)
     with writing(Path(run)) as folder:
-        inputs = changed_inputs(folder, overrides, progress, fork_from=None)
+        inputs = changed_inputs(folder, overrides, progress, fork_from=None, reread=reread)
         if folder.fact("state") == "done":
             progress.tell("This run is done. To change it, fork it with --from STAGE --out NEW_DIR.")
             return execute(inputs.config, folder, progress)
@@ -71,7 +76,7 @@ def resume(
 def _choose_the_way_again(folder: RunFolder) -> None:
     """Stopped in a stage's first step, a checkpoint has already chosen that step, under the old settings."""
     begun = folder.history.stages_begun()
-    if folder.fact("stage") not in begun:
+    if folder.fact("stage") not in begun and not folder.fact("update"):
         folder.set_facts(first_stage=STAGES[len(begun)], stage=STAGES[len(begun)])
         for file in sorted(folder.path.glob(f"{folder.checkpoints_file.name}*")):
             file.unlink()

@@ -5,16 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from pydantic import TypeAdapter
+
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.editor import LoggedEdit
+from taxoloom.taxonomy.edits import Edit
 from taxoloom.taxonomy.tree import Taxonomy
 
-Stage = Literal["inducer", "expander", "enricher", "finisher"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
+Stage = Literal["inducer", "expander", "enricher", "finisher", "update"]
+STAGES: tuple[Stage, ...] = get_args(Stage)[:-1]
+"""Those that build a taxonomy. An update comes after them, in a folder of its own."""
+PERSON = "person"
+"""The agent of a step that a person took, at a review or with `edit`."""
 
 
 def stage_named(name: str) -> Stage:
-    if stage := next((stage for stage in STAGES if stage == name.casefold()), None):
+    known: tuple[Stage, ...] = get_args(Stage)
+    if stage := next((stage for stage in known if stage == name.casefold()), None):
         return stage
     raise UserError(f"There is no stage {name!r}. The stages are: {', '.join(STAGES)}.")
 
@@ -59,8 +66,13 @@ class History:
             self._db.execute("DELETE FROM edits WHERE step = ?", (step.number,))
             self._db.executemany("INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)
             self._db.execute("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?)", (*vars(step).values(),))
-            snapshot = (step.stage, step.number, tree.model_dump_json(exclude_defaults=True))
-            self._db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", snapshot)
+            self._keep(step, tree)
+            self._raise_version()
+
+    def version(self) -> int:
+        """Rises with every step, edit and undo."""
+        row = self._db.execute("SELECT value FROM facts WHERE name = 'version'").fetchone()
+        return int(row["value"]) if row else 0
 
     def steps(self) -> list[Step]:
         return [Step(**row) for row in self._db.execute("SELECT * FROM steps ORDER BY number")]
@@ -68,11 +80,40 @@ class History:
     def stages_begun(self) -> tuple[Stage, ...]:
         """Up to the stage of the last recorded step, those that were switched off included."""
         steps = self.steps()
-        return STAGES[: STAGES.index(stage_named(steps[-1].stage)) + 1] if steps else ()
+        return STAGES[: get_args(Stage).index(steps[-1].stage) + 1] if steps else ()
 
     def latest_tree(self) -> Taxonomy | None:
         row = self._db.execute("SELECT taxonomy FROM snapshots ORDER BY step DESC LIMIT 1").fetchone()
         return Taxonomy.model_validate_json(row["taxonomy"]) if row else None
+
+    def stages_with_trees(self) -> list[Stage]:
+        kept = {stage for (stage,) in self._db.execute("SELECT stage FROM snapshots")}
+        return [stage for stage in get_args(Stage) if stage in kept]
+
+    def tree_after(self, stage: str) -> Taxonomy | None:
+        """As the stage's last agent left it."""
+        row = self._db.execute("SELECT taxonomy FROM snapshots WHERE stage = ?", (stage,)).fetchone()
+        return Taxonomy.model_validate_json(row["taxonomy"]) if row else None
+
+    def undoable(self) -> list[Step]:
+        """The steps of a person that no agent's step has followed."""
+        query = """SELECT * FROM steps WHERE number > (SELECT max(number) FROM steps WHERE agent != ?)
+            ORDER BY number"""
+        return [Step(**row) for row in self._db.execute(query, (PERSON,))]
+
+    def undo(self, count: int) -> None:
+        """The edits that stay are made again on the agents' tree, so no copy of the tree is kept for each."""
+        steps = self.undoable()
+        staying, tree = steps[:-count], self.tree_after(steps[0].stage)
+        assert tree
+        query = "SELECT edit FROM edits WHERE step >= ? AND step < ? ORDER BY step, id"
+        adapter: TypeAdapter[Edit] = TypeAdapter(Edit)
+        for (edit,) in self._db.execute(query, (steps[0].number, steps[-count].number)):
+            adapter.validate_json(edit).apply(tree, by_person=True)
+        with self._db:
+            self._forget(steps[-count].number)
+            if staying:
+                self._keep(staying[-1], tree)
 
     def changes(self, where: str = "1", *values: object) -> list[Change]:
         query = f"SELECT step, agent, call, node, target, summary FROM edits WHERE {where} ORDER BY step, id"
@@ -85,6 +126,19 @@ class History:
 
     def rewind(self, first_new_step: int) -> None:
         with self._db:
-            self._db.execute("DELETE FROM steps WHERE number >= ?", (first_new_step,))
-            self._db.execute("DELETE FROM edits WHERE step >= ?", (first_new_step,))
-            self._db.execute("DELETE FROM snapshots WHERE step >= ?", (first_new_step,))
+            self._forget(first_new_step)
+
+    def _forget(self, first_step: int) -> None:
+        self._db.execute("DELETE FROM steps WHERE number >= ?", (first_step,))
+        self._db.execute("DELETE FROM edits WHERE step >= ?", (first_step,))
+        self._db.execute("DELETE FROM snapshots WHERE step >= ?", (first_step,))
+        self._db.execute("DELETE FROM calls WHERE step >= ? AND agent = ?", (first_step, PERSON))
+        self._raise_version()
+
+    def _keep(self, step: Step, tree: Taxonomy) -> None:
+        label = f"{step.stage}, edited" if step.agent == PERSON else step.stage
+        snapshot = (label, step.number, tree.model_dump_json(exclude_defaults=True))
+        self._db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", snapshot)
+
+    def _raise_version(self) -> None:
+        self._db.execute("INSERT OR REPLACE INTO facts VALUES ('version', ?)", (str(self.version() + 1),))

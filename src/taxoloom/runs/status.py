@@ -1,6 +1,6 @@
 """Where a run stands."""
 
-from pathlib import Path
+from os import PathLike, fspath
 from typing import Literal
 
 from pydantic import BaseModel
@@ -23,6 +23,11 @@ class Status(BaseModel):
     state: RunState
     waiting_for: str | None
     """Why a run is paused or failed, and what to do."""
+    review: str | None
+    """The review point that waits for a person."""
+    can_undo: bool
+    edits_left_behind: int
+    """In a fork: a person's edits to the source that came too late to be kept."""
     mode: Literal["local", "models"]
     models: dict[str, str]
     embedder: str | None
@@ -37,24 +42,26 @@ class Status(BaseModel):
     """The most that requests without a reply, such as those in flight or timed out, may be billed."""
 
 
-def status(run: str | Path) -> Status:
-    with RunFolder(run) as folder:
+def status(run: str | PathLike[str]) -> Status:
+    with RunFolder(fspath(run)) as folder:
         return status_of(folder)
 
 
 def status_of(folder: RunFolder) -> Status:
     state, config, usage = _state(folder), folder.fact("config"), folder.calls.usage()
     steps = folder.history.steps()
-    reached = len(STAGES) if state == "done" else STAGES.index(folder.fact("stage", STAGES[0]))
+    names = [*STAGES, "update"] if folder.fact("update") else [*STAGES]
+    switched_on = [*folder.fact("stages", STAGES), "update"]
+    reached = len(names) if state == "done" else names.index(folder.fact("stage", STAGES[0]))
     stages = []
-    for place, stage in enumerate(STAGES):
+    for place, stage in enumerate(names):
         progress: RunState | Literal["off", "waiting"] = (
             "done" if place < reached else state if place == reached else "waiting"
         )
         stages.append(
             StageStatus(
                 name=stage,
-                state=progress if stage in folder.fact("stages", STAGES) else "off",
+                state=progress if stage in switched_on else "off",
                 seconds=sum(step.seconds for step in steps if step.stage == stage),
                 usage=folder.calls.usage(stage),
             )
@@ -62,6 +69,9 @@ def status_of(folder: RunFolder) -> Status:
     return Status(
         state=state,
         waiting_for=folder.fact("message") or None,
+        review=folder.fact("review"),
+        can_undo=is_editable(folder) and bool(folder.history.undoable()),
+        edits_left_behind=folder.fact("edits_left_behind", 0),
         mode="models" if config["models"] else "local",
         models={name: model["model"] for name, model in config["models"].items()},
         embedder=folder.fact("embedder"),
@@ -74,6 +84,11 @@ def status_of(folder: RunFolder) -> Status:
         usage=usage,
         held_tokens=folder.calls.held()[0],
     )
+
+
+def is_editable(folder: RunFolder) -> bool:
+    """Anywhere else, a checkpoint holds a tree that would overwrite the edit."""
+    return bool(folder.fact("state") == "done" or folder.fact("review"))
 
 
 def _state(folder: RunFolder) -> RunState:

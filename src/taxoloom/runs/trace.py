@@ -1,11 +1,10 @@
 """What each agent was asked, what it answered, and what that did to the tree."""
 
-import difflib
 import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
+from os import PathLike, fspath
 
 from pydantic import BaseModel
 
@@ -13,6 +12,7 @@ from taxoloom.errors import UserError
 from taxoloom.runs.calls import SELECT_CALLS, Call, Outcome, Source
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import Change, stage_named
+from taxoloom.taxonomy.changes import names_near
 from taxoloom.taxonomy.names import name_key
 
 
@@ -43,7 +43,7 @@ class TraceEntry(BaseModel):
 
 
 def trace(
-    run: str | Path,
+    run: str | PathLike[str],
     call: int | None = None,
     *,
     agent: str | None = None,
@@ -52,7 +52,7 @@ def trace(
     failed: bool = False,
 ) -> list[TraceEntry]:
     """Calls in order. With `node`, a name or an id: the calls that changed it, with only its edits."""
-    with RunFolder(run) as folder:
+    with RunFolder(fspath(run)) as folder:
         conditions = {"used = ?": 1, "calls.id = ?": call, "agent = ?": agent and _agent_named(folder, agent)}
         conditions |= {"stage = ?": stage and stage_named(stage), "outcome != ?": "ok" if failed else None}
         changes = _changes(folder, call, node)
@@ -62,7 +62,7 @@ def trace(
         query = f"{SELECT_CALLS} WHERE {' AND '.join(given)} ORDER BY step, calls.id"
         calls = [Call(**row) for row in folder.db.execute(query, list(given.values()))]
     if call is not None and not calls:
-        raise UserError(f"The run has no call {call} that matches. List the calls with: taxoloom trace {run}")
+        raise UserError(f"The run has no call {call} that matches. List the calls with: taxoloom trace {folder.path}")
     return _entries(calls, changes)
 
 
@@ -80,10 +80,7 @@ def _nodes_named(folder: RunFolder, wanted: str) -> list[str]:
     named = folder.history.names_given() + [(node, c.name) for node, c in (tree.nodes if tree else {}).items()]
     if nodes := sorted({node for node, name in named if wanted == node or name_key(wanted) == name_key(name)}):
         return nodes
-    names = sorted({name for _, name in named})
-    close = [name for name in names if name_key(wanted) in name_key(name)][:5] or difflib.get_close_matches(
-        wanted, names
-    )
+    close = names_near(wanted, sorted({name for _, name in named}))
     raise UserError(f"No node has been named {wanted!r}." + (f" Nearest: {'; '.join(close)}." if close else ""))
 
 

@@ -1,5 +1,6 @@
 """A run's tree, finished or not."""
 
+from os import PathLike
 from pathlib import Path
 
 from taxoloom.errors import UserError
@@ -7,11 +8,11 @@ from taxoloom.runs.folder import RunFolder
 from taxoloom.taxonomy.nested import Node, nest, read_taxonomy
 
 
-def show(run: str | Path) -> Node:
+def show(run: str | PathLike[str]) -> Node:
     """The tree of a run as far as it has got, or of a taxonomy file."""
     if Path(run).is_file():
         return read_taxonomy(Path(run))
-    with RunFolder(run) as folder:
+    with RunFolder(Path(run)) as folder:
         return current_tree(folder)
 
 

@@ -15,12 +15,13 @@ class LoggedEdit(NamedTuple):
 
 
 class Editor:
-    def __init__(self, tree: Taxonomy) -> None:
+    def __init__(self, tree: Taxonomy, *, by_person: bool = False) -> None:
         self.tree = tree
+        self._by_person = by_person
         self.log: list[LoggedEdit] = []
 
     def apply(self, edit: Edit, call: int | None) -> None:
-        self.log.append(LoggedEdit(edit, edit.apply(self.tree), call))
+        self.log.append(LoggedEdit(edit, edit.apply(self.tree, self._by_person), call))
 
     def attempt(self, edit: Edit, call: int | None) -> bool:
         """Apply an edit that a model asked for, unless the tree refuses it."""

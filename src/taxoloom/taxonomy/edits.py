@@ -1,6 +1,11 @@
-"""The edits. Each either leaves a valid tree with every type accounted for, or is refused whole."""
+"""The edits. Each either leaves a valid tree with every type accounted for, or is refused whole.
+
+A person may change any node. What they change is pinned, and a name that they do away with is retired.
+"""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -9,6 +14,8 @@ from taxoloom.taxonomy.names import name_key, tidy
 from taxoloom.taxonomy.tree import ROOT, Concept, Origin, Taxonomy
 
 _LISTED = 8
+# Up to this many types leave a node one by one, which is quicker than a new list of those that stay.
+_FEW = 8
 
 
 class EditRefusedError(ValueError):
@@ -23,14 +30,14 @@ class Add(BaseModel):
     definition: str = ""
     origin: Origin = "corpus"
 
-    def apply(self, tree: Taxonomy) -> str:
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
         _require_present(tree, self.parent)
         _require(self.node not in tree, f"the id {self.node} is taken")
         _require_free_name(tree, self.parent, self.name)
         tree.nodes[self.node] = Concept(
-            name=tidy(self.name), definition=tidy(self.definition), origin=self.origin, parent=self.parent
+            name=tidy(self.name), definition=tidy(self.definition), origin=self.origin, pinned=by_person
         )
-        tree[self.parent].children.append(self.node)
+        _adopt(tree, self.parent, self.node)
         number = int(self.node[1:]) if re.fullmatch(r"n[0-9]{1,9}", self.node) else 0
         tree.ids_issued = max(tree.ids_issued, number)
         return f"added “{tree[self.node].name}” under “{tree[self.parent].name}”"
@@ -42,14 +49,20 @@ class Rename(BaseModel):
     name: str
     definition: str | None = None
 
-    def apply(self, tree: Taxonomy) -> str:
-        _require_changeable(tree, self.node)
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
+        _require_present(tree, self.node)
         concept = tree[self.node]
+        _require(by_person or not concept.fixed, f"“{concept.name}” is the user's own")
         if name_key(self.name) != name_key(concept.name):
-            _require_free_name(tree, tree.parent_of(self.node), self.name)
+            _require_free_name(tree, concept.parent, self.name)
+            del tree.index.children[concept.parent, name_key(concept.name)]
+            tree.index.children[concept.parent, name_key(self.name)] = self.node
+            if by_person:
+                _retire(tree, concept.name)
         before, concept.name = concept.name, tidy(self.name)
         if self.definition is not None:
             concept.definition = tidy(self.definition)
+        concept.pinned |= by_person and self.node != ROOT
         return f"redefined “{before}”" if before == concept.name else f"renamed “{before}” to “{concept.name}”"
 
 
@@ -58,13 +71,14 @@ class Move(BaseModel):
     node: str
     parent: str
 
-    def apply(self, tree: Taxonomy) -> str:
-        _require_changeable(tree, self.node)
-        _require_present(tree, self.parent)
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
+        _require_free_to_go(tree, self.node, self.parent, by_person)
         _require(not tree.is_within(self.parent, self.node), "a node cannot go under itself")
+        _require(by_person or not tree[self.parent].is_pinned_leaf, f"“{tree[self.parent].name}” is pinned")
         _require_free_name(tree, self.parent, tree[self.node].name)
         _detach(tree, self.node)
         _adopt(tree, self.parent, self.node)
+        tree[self.node].pinned |= by_person
         return f"moved “{tree[self.node].name}” under “{tree[self.parent].name}”"
 
 
@@ -75,13 +89,14 @@ class Merge(BaseModel):
     node: str
     into: str
 
-    def apply(self, tree: Taxonomy) -> str:
-        _require_changeable(tree, self.node)
-        _require_present(tree, self.into)
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
+        _require_free_to_go(tree, self.node, self.into, by_person)
+        _require(self.node != self.into, "a node cannot merge into itself")
         _require(not tree.is_within(self.into, self.node), "a node cannot merge into what lies under it")
+        _require(by_person or not tree[self.into].pinned, f"“{tree[self.into].name}” is pinned")
         summary = f"merged “{tree[self.node].name}” into “{tree[self.into].name}”"
-        _detach(tree, self.node)
-        _absorb(tree, self.into, self.node)
+        _dissolve(tree, self.node, self.into, by_person)
+        tree[self.into].pinned |= by_person and self.into != ROOT
         return summary
 
 
@@ -91,11 +106,26 @@ class Remove(BaseModel):
     op: Literal["remove"] = "remove"
     node: str
 
-    def apply(self, tree: Taxonomy) -> str:
-        _require_changeable(tree, self.node)
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
+        _require_present(tree, self.node)
         name, parent = tree[self.node].name, tree.parent_of(self.node)
-        Merge(node=self.node, into=parent).apply(tree)
+        _require_free_to_go(tree, self.node, parent, by_person)
+        _dissolve(tree, self.node, parent, by_person)
+        tree[parent].pinned |= by_person and parent != ROOT and not tree[parent].children
         return f"removed “{name}” from “{tree[parent].name}”"
+
+
+class Pin(BaseModel):
+    op: Literal["pin"] = "pin"
+    node: str
+    pinned: bool = True
+
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
+        _require_present(tree, self.node)
+        _require(by_person, "only a person pins and unpins")
+        _require(self.node != ROOT, "the root needs no pin")
+        tree[self.node].pinned = self.pinned
+        return f"{'pinned' if self.pinned else 'unpinned'} “{tree[self.node].name}”"
 
 
 class Assign(BaseModel):
@@ -104,28 +134,27 @@ class Assign(BaseModel):
     types: list[str] = []
     mentions: dict[int, str] = {}
 
-    def apply(self, tree: Taxonomy) -> str:
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
         _require_present(tree, self.node)
         _release(tree, self.types, self.mentions)
-        concept = tree[self.node]
-        concept.members.extend(dict.fromkeys(self.types))
-        concept.claimed.update(self.mentions)
-        what = [_listing(self.types)] * bool(self.types) + [f"{len(self.mentions)} mentions"] * bool(self.mentions)
-        return f"put {' and '.join(what)} in “{concept.name}”"
+        _give(tree, self.node, list(dict.fromkeys(self.types)), self.mentions)
+        return f"put {_listing(self.types, self.mentions)} in “{tree[self.node].name}”"
 
 
 class SetAside(BaseModel):
     op: Literal["set_aside"] = "set_aside"
     types: list[str]
     reason: str
+    mentions: list[int] = []
+    """Claimed mentions, which then lie wherever their type does."""
 
-    def apply(self, tree: Taxonomy) -> str:
-        _release(tree, self.types, {})
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
+        _release(tree, self.types, self.mentions)
         tree.unplaced.update(dict.fromkeys(self.types, self.reason))
-        return f"left {_listing(self.types)} unplaced: {self.reason}"
+        return f"left {_listing(self.types, self.mentions)} unplaced: {self.reason}"
 
 
-Edit = Annotated[Add | Rename | Move | Merge | Remove | Assign | SetAside, Field(discriminator="op")]
+Edit = Annotated[Add | Rename | Move | Merge | Remove | Pin | Assign | SetAside, Field(discriminator="op")]
 
 
 def _require(condition: bool, otherwise: str) -> None:
@@ -137,48 +166,81 @@ def _require_present(tree: Taxonomy, node: str) -> None:
     _require(node in tree, f"there is no node {node}")
 
 
-def _require_changeable(tree: Taxonomy, node: str) -> None:
+def _require_free_to_go(tree: Taxonomy, node: str, target: str, by_person: bool) -> None:
     _require_present(tree, node)
-    _require(node != ROOT, "the root stays as it is")
-    _require(not any(tree[below].fixed for below in tree.walk(node)), f"“{tree[node].name}” is the user's own")
+    _require_present(tree, target)
+    _require(node != ROOT, "the root stays where it is")
+    if not by_person:
+        _require(not tree.is_anchored(node), f"“{tree[node].name}” is the user's own")
+        _require(not tree.leaves_a_pin(node, target), f"“{tree[node].name}” lies in a pinned node")
 
 
-def _require_free_name(tree: Taxonomy, parent: str, name: str) -> None:
+def _require_free_name(tree: Taxonomy, parent: str | None, name: str) -> None:
     _require(bool(name_key(name)), "a name cannot be blank")
-    _require(tree.child_named(parent, name) is None, f"“{tree[parent].name}” already has a “{tidy(name)}”")
+    if parent is not None:
+        _require(tree.child_named(parent, name) is None, f"“{tree[parent].name}” already has a “{tidy(name)}”")
+
+
+def _retire(tree: Taxonomy, name: str) -> None:
+    if not tree.is_retired(name):
+        tree.retired.append(name_key(name))
 
 
 def _detach(tree: Taxonomy, node: str) -> None:
+    del tree.index.children[tree[node].parent, name_key(tree[node].name)]
     tree[tree.parent_of(node)].children.remove(node)
 
 
 def _adopt(tree: Taxonomy, parent: str, node: str) -> None:
+    tree.index.children[parent, name_key(tree[node].name)] = node
     tree[node].parent = parent
     tree[parent].children.append(node)
 
 
+def _dissolve(tree: Taxonomy, node: str, keeper: str, by_person: bool) -> None:
+    if by_person:
+        _retire(tree, tree[node].name)
+    _detach(tree, node)
+    _absorb(tree, keeper, node)
+
+
 def _absorb(tree: Taxonomy, keeper: str, detached: str) -> None:
     gone = tree.nodes.pop(detached)
-    tree[keeper].members.extend(gone.members)
-    tree[keeper].claimed.update(gone.claimed)
+    _give(tree, keeper, gone.members, gone.claimed)
     for child in gone.children:
+        del tree.index.children[detached, name_key(tree[child].name)]
         if namesake := tree.child_named(keeper, tree[child].name):
+            tree[namesake].pinned |= tree[child].pinned
             _absorb(tree, namesake, child)
         else:
             _adopt(tree, keeper, child)
 
 
-def _release(tree: Taxonomy, types: list[str], mentions: dict[int, str]) -> None:
-    leaving = set(types)
-    for key in leaving:
+def _give(tree: Taxonomy, node: str, types: list[str], mentions: dict[int, str]) -> None:
+    tree.index.homes.update(dict.fromkeys(types, node))
+    tree.index.claims.update(dict.fromkeys(mentions, node))
+    tree[node].members.extend(types)
+    tree[node].claimed.update(mentions)
+
+
+def _release(tree: Taxonomy, types: list[str], mentions: Iterable[int]) -> None:
+    leaving = defaultdict(set)
+    for key in types:
         tree.unplaced.pop(key, None)
-    for concept in tree.nodes.values():
-        if not leaving.isdisjoint(concept.members):
-            concept.members = [key for key in concept.members if key not in leaving]
-        for mention in concept.claimed.keys() & mentions.keys() if concept.claimed else ():
-            del concept.claimed[mention]
+        if home := tree.index.homes.pop(key, None):
+            leaving[home].add(key)
+    for home, keys in leaving.items():
+        if len(keys) > _FEW:
+            tree[home].members = [key for key in tree[home].members if key not in keys]
+        else:
+            for key in keys:
+                tree[home].members.remove(key)
+    for mention in mentions:
+        if holder := tree.index.claims.pop(mention, None):
+            del tree[holder].claimed[mention]
 
 
-def _listing(types: list[str]) -> str:
+def _listing(types: list[str], mentions: list[int] | dict[int, str]) -> str:
     more = f" and {len(types) - _LISTED} more" if len(types) > _LISTED else ""
-    return ", ".join(types[:_LISTED]) + more
+    parts = [", ".join(types[:_LISTED]) + more] * bool(types) + [f"{len(mentions)} mentions"] * bool(mentions)
+    return " and ".join(parts)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.tree import ROOT, Origin, Taxonomy
+from taxoloom.textfiles import open_utf8
 
 FORMAT_VERSION = 1
 
@@ -24,6 +25,8 @@ class Node(BaseModel):
     """Mentions at or below this node."""
     supported: bool = False
     """Whether any mention supports it."""
+    pinned: bool = False
+    """Whether agents must leave it alone."""
     members: list[str] = []
     """The raw types that lie at this node, the most frequent first."""
     children: Annotated[list["Node"], BeforeValidator(lambda nodes: nodes or [])] = []
@@ -44,7 +47,7 @@ def nest(tree: Taxonomy, mentions_by_type: Mapping[str, int], labels: Mapping[st
     counts = tree.counts(mentions_by_type)
 
     def rank(node: str) -> tuple[int, int, str]:
-        return (0, 0, "") if tree[node].fixed else (1, -counts[node], tree[node].name)
+        return (0, 0, "") if tree[node].given else (1, -counts[node], tree[node].name)
 
     def nested(node: str) -> Node:
         concept = tree[node]
@@ -56,6 +59,7 @@ def nest(tree: Taxonomy, mentions_by_type: Mapping[str, int], labels: Mapping[st
             origin=concept.origin,
             count=counts[node],
             supported=counts[node] > 0,
+            pinned=concept.pinned,
             members=[labels[key] for key in members],
             children=[nested(child) for child in sorted(concept.children, key=rank)],
         )
@@ -66,11 +70,8 @@ def nest(tree: Taxonomy, mentions_by_type: Mapping[str, int], labels: Mapping[st
 def read_taxonomy(path: Path) -> Node:
     """Any nested `{name, definition, children}` JSON file."""
     try:
-        return Node.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UserError(f"Cannot read the taxonomy {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+        with open_utf8(path, "taxonomy") as file:
+            return Node.model_validate_json(file.read())
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "top level"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Literal
 
 from pydantic import BaseModel
@@ -23,15 +24,35 @@ class Concept(BaseModel):
     """Keys of the raw types whose mentions lie here."""
     claimed: dict[int, str] = {}
     """Single mentions that lie here wherever their type does, each with its type."""
+    pinned: bool = False
+    """By a person. It is fixed, nothing leaves it, and if it is a leaf it stays one."""
+
+    @property
+    def given(self) -> bool:
+        """A domain, a node of the seed, or one that a person added."""
+        return self.origin in ("user", "seed")
 
     @property
     def fixed(self) -> bool:
-        """The user's own nodes keep their name and place."""
-        return self.origin in ("user", "seed")
+        """Agents leave its name, definition and place as they are."""
+        return self.pinned or self.given
+
+    @property
+    def is_pinned_leaf(self) -> bool:
+        return self.pinned and not self.children
 
     @property
     def holds_mentions(self) -> bool:
         return bool(self.members or self.claimed)
+
+
+class Index:
+    """Look-ups that the edits keep current, so that none has to scan siblings or members."""
+
+    def __init__(self, nodes: Mapping[str, Concept]) -> None:
+        self.children = {(concept.parent, name_key(concept.name)): node for node, concept in nodes.items()}
+        self.homes = {key: node for node, concept in nodes.items() for key in concept.members}
+        self.claims = {mention: node for node, concept in nodes.items() for mention in concept.claimed}
 
 
 class Taxonomy(BaseModel):
@@ -39,6 +60,12 @@ class Taxonomy(BaseModel):
     unplaced: dict[str, str] = {}
     """Raw types that went nowhere, each with the reason."""
     ids_issued: int = 0
+    retired: list[str] = []
+    """Keys of the names that a person did away with. Agents do not bring them back."""
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.nodes)
 
     @classmethod
     def named(cls, name: str, definition: str = "") -> "Taxonomy":
@@ -73,8 +100,18 @@ class Taxonomy(BaseModel):
         return top == ROOT or top in self.path(node)
 
     def child_named(self, parent: str, name: str) -> str | None:
-        key = name_key(name)
-        return next((child for child in self[parent].children if name_key(self[child].name) == key), None)
+        return self.index.children.get((parent, name_key(name)))
+
+    def is_anchored(self, node: str) -> bool:
+        """Whether a fixed node lies at or below it, so that agents can neither move nor remove it."""
+        return any(self[below].fixed for below in self.walk(node))
+
+    def leaves_a_pin(self, source: str, target: str) -> bool:
+        """Whether what goes from `source` to `target` would leave a pinned node."""
+        return any(self[above].pinned and not self.is_within(target, above) for above in self.path(source))
+
+    def is_retired(self, name: str) -> bool:
+        return name_key(name) in self.retired
 
     def types_within(self, top: str) -> list[str]:
         return [member for node in self.walk(top) for member in self[node].members]
@@ -92,3 +129,8 @@ class Taxonomy(BaseModel):
             own = len(concept.claimed) + sum(mentions_by_type[key] - taken[key] for key in concept.members)
             counts[node] = own + sum(counts[child] for child in concept.children)
         return counts
+
+
+def name_for_rest(name: str, *, is_chinese: bool) -> str:
+    """The name for what a node holds besides its named kinds."""
+    return f"{name}（其他）" if is_chinese else f"{name} (other)"

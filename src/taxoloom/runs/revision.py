@@ -1,0 +1,117 @@
+"""One sitting of a person at a run's tree: edits on a copy, saved together as one step or not at all."""
+
+import json
+import re
+import time
+from collections import defaultdict
+from functools import cached_property
+
+from taxoloom.corpus.language import HAN
+from taxoloom.runs.calls import Call
+from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.history import PERSON, Step
+from taxoloom.taxonomy.editor import Editor
+from taxoloom.taxonomy.edits import Add, Assign, Edit, Remove, SetAside
+from taxoloom.taxonomy.tree import ROOT, name_for_rest
+
+
+def is_sorting_types(folder: RunFolder) -> bool:
+    """At the review of given domains, raw types lie in the domains and are not yet grouped into leaves."""
+    config = folder.fact("config")
+    return folder.fact("review") == "domains" and bool(config["domains"] or config["seed"])
+
+
+class Revision:
+    def __init__(self, folder: RunFolder) -> None:
+        tree = folder.history.latest_tree()
+        assert tree
+        self.folder, self.tree = folder, tree
+        self._editor = Editor(tree, by_person=True)
+        # Why each type and each claimed mention of a removed node is unplaced, should no node be able to take it.
+        self._fallen_types: dict[str, str] = {}
+        self._fallen_mentions: dict[int, str] = {}
+        last = folder.history.steps()[-1]
+        self._number, self._stage = last.number + 1, last.stage
+        folder.calls.stage, folder.calls.step = self._stage, self._number
+
+    def apply(self, edit: Edit) -> None:
+        self._editor.apply(edit, None)
+
+    def add(self, parent: str, name: str, definition: str = "") -> str:
+        node = self._editor.free_id()
+        self.apply(Add(node=node, parent=parent, name=name, definition=definition, origin="user"))
+        return node
+
+    def remove(self, node: str) -> None:
+        concept = self.tree[node]
+        reason = f"a person removed “{concept.name}”"
+        self._fallen_types = dict.fromkeys(concept.members, reason) | self._fallen_types
+        self._fallen_mentions = dict.fromkeys(concept.claimed, reason) | self._fallen_mentions
+        self.apply(Remove(node=node))
+
+    def mentions_at(self, node: str) -> dict[int, str]:
+        """Those that lie at the node itself, each with its type."""
+        claims, concept = self.tree.index.claims, self.tree[node]
+        unclaimed = {n: key for key in concept.members for n in self._mentions_of[key] if n not in claims}
+        return dict(sorted((unclaimed | concept.claimed).items()))
+
+    def settle(self) -> bool:
+        """Gives each mention a fit place, once all edits are made. Returns whether anything changed."""
+        leaves_only = self.folder.fact("config")["extract"] != "events" and not is_sorting_types(self.folder)
+        self._set_aside_fallen([n for n in self.tree.walk() if n == ROOT or (leaves_only and self.tree[n].children)])
+        while leaves_only and (inner := self._inner_holders()):
+            for node in inner:
+                self._move_to_leaf(node)
+        return bool(self._editor.log)
+
+    def save(self, asked: object) -> list[str]:
+        """Returns what was done."""
+        folder, log = self.folder, self._editor.log
+        summaries = [summary for _, summary, _ in log]
+        # A kill between the call and its step leaves a call that did nothing.
+        folder.history.rewind(self._number)
+        question = json.dumps(asked, ensure_ascii=False).encode(errors="replace").decode()
+        call = Call(PERSON, PERSON, "local", "A person made this change.", question, "\n".join(summaries))
+        call.started = time.time()
+        number = folder.calls.record(None, call).id
+        mentions, _ = folder.evidence.type_facts()
+        placed = self.tree.counts(mentions)[ROOT]
+        step = Step(
+            self._number, self._stage, PERSON, 0, len(self.tree.nodes) - 1, placed, sum(mentions.values()) - placed
+        )
+        folder.history.record(step, [entry._replace(call=number) for entry in log], self.tree)
+        return summaries
+
+    @cached_property
+    def _mentions_of(self) -> dict[str, list[int]]:
+        numbers = defaultdict(list)
+        for number, mention in enumerate(self.folder.evidence.mentions()):
+            numbers[mention.type].append(number)
+        return numbers
+
+    def _set_aside_fallen(self, closed: list[str]) -> None:
+        types: dict[str, list[str]] = defaultdict(list)
+        mentions: dict[str, dict[int, str]] = defaultdict(dict)
+        for concept in (self.tree[node] for node in closed):
+            for key in sorted(self._fallen_types.keys() & concept.members):
+                types[self._fallen_types[key]].append(key)
+            for number in sorted(self._fallen_mentions.keys() & concept.claimed):
+                mentions[self._fallen_mentions[number]][number] = concept.claimed[number]
+        for reason, keys in types.items():
+            self.apply(SetAside(types=keys, reason=reason))
+        for reason, claimed in mentions.items():
+            # Only a type can be unplaced. So its other mentions are claimed where they lie, and it goes with these.
+            keys = sorted(set(claimed.values()) - self.tree.unplaced.keys())
+            for key in keys:
+                if staying := {n: key for n in self._mentions_of[key] if n not in self.tree.index.claims}:
+                    self.apply(Assign(node=self.tree.index.homes[key], mentions=staying))
+            self.apply(SetAside(types=keys, mentions=list(claimed), reason=reason))
+
+    def _inner_holders(self) -> list[str]:
+        return [node for node, concept in self.tree.nodes.items() if concept.children and concept.holds_mentions]
+
+    def _move_to_leaf(self, node: str) -> None:
+        concept = self.tree[node]
+        name = name_for_rest(concept.name, is_chinese=bool(re.search(f"[{HAN}]", concept.name)))
+        leaf = self._editor.add(node, name, concept.definition, "corpus", None)
+        self.apply(Assign(node=leaf, types=concept.members, mentions=concept.claimed))

@@ -1,0 +1,125 @@
+"""The changes that a person asks for, as `edit` takes them. A node is named by its id, its name or its path."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+
+from taxoloom.taxonomy.edits import EditRefusedError
+from taxoloom.taxonomy.names import name_key
+from taxoloom.taxonomy.tree import ROOT, Taxonomy
+
+MOST_PARTS = 50
+_SHOWN = 5
+
+Name = Annotated[str, Field(max_length=200)]
+Definition = Annotated[str, Field(max_length=2000)]
+
+
+class _Change(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class RenameNode(_Change):
+    op: Literal["rename"]
+    node: str
+    name: Name | None = None
+    definition: Definition | None = None
+
+
+class MoveNode(_Change):
+    op: Literal["move"]
+    node: str
+    parent: str
+
+
+class MergeNode(_Change):
+    op: Literal["merge"]
+    node: str
+    into: str
+
+
+class RemoveNode(_Change):
+    op: Literal["remove"]
+    node: str
+
+
+class AddNode(_Change):
+    op: Literal["add"]
+    parent: str
+    name: Name
+    definition: Definition | None = None
+
+
+class SplitNode(_Change):
+    op: Literal["split"]
+    node: str
+    parts: int | list[Name] = 2
+    """How many, or their names."""
+
+    @field_validator("parts", mode="before")
+    @classmethod
+    def _two_unless_given(cls, parts: object) -> object:
+        return 2 if parts is None else parts
+
+    @field_validator("parts")
+    @classmethod
+    def _enough(cls, parts: int | list[str]) -> int | list[str]:
+        if not 2 <= (parts if isinstance(parts, int) else len(parts)) <= MOST_PARTS:
+            raise ValueError(f"a split has 2 to {MOST_PARTS} parts")
+        return parts
+
+
+class PinNode(_Change):
+    op: Literal["pin", "unpin"]
+    node: str
+
+
+Change = Annotated[
+    RenameNode | MoveNode | MergeNode | RemoveNode | AddNode | SplitNode | PinNode, Field(discriminator="op")
+]
+_CHANGE: TypeAdapter[Change] = TypeAdapter(Change)
+
+
+def read_change(given: Mapping[str, object] | Change) -> Change:
+    try:
+        return _CHANGE.validate_python(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if len(first["loc"]) < 2:
+            raise EditRefusedError("`op` must be rename, move, merge, split, remove, add, pin or unpin") from None
+        raise EditRefusedError(f"`{first['loc'][1]}`: {first['msg'].removeprefix('Value error, ')}") from None
+
+
+def find_node(tree: Taxonomy, wanted: str) -> str:
+    """By its id, else by a name that only it has, else by the end of its path, with > or / between the names."""
+    if wanted in tree:
+        return wanted
+    for names in ([wanted], wanted.split(">"), wanted.split("/")):
+        found = _ending_in(tree, [name_key(name) for name in names])
+        if len(found) == 1:
+            return found[0]
+        if found:
+            listed = "; ".join(f"{path_of(tree, node)} ({node})" for node in found[:_SHOWN])
+            raise EditRefusedError(f"{len(found)} nodes are named “{wanted}”, so give the id or the path: {listed}")
+    names = sorted({concept.name for concept in tree.nodes.values()})
+    close = names_near(wanted, names)
+    raise EditRefusedError(f"there is no node “{wanted}”" + (f". Nearest: {'; '.join(close)}" if close else ""))
+
+
+def names_near(wanted: str, names: list[str]) -> list[str]:
+    containing = [name for name in names if name_key(wanted) in name_key(name)]
+    return containing[:_SHOWN] or difflib.get_close_matches(wanted, names)
+
+
+def path_of(tree: Taxonomy, node: str) -> str:
+    return " > ".join(tree[above].name for above in tree.path(node) or [node])
+
+
+def _ending_in(tree: Taxonomy, keys: list[str]) -> list[str]:
+    def line_of(node: str) -> list[str]:
+        return [name_key(tree[above].name) for above in [ROOT, *tree.path(node)]]
+
+    named = (node for node, concept in tree.nodes.items() if name_key(concept.name) == keys[-1])
+    return [node for node in named if line_of(node)[-len(keys) :] == keys]
