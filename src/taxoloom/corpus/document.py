@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +15,8 @@ class Document:
     """Other columns, or a file's folder. Never shown to a model."""
     labels: Sequence[Sequence[str]] = ()
     """Paths from the column that the config names as `labels`."""
+    id_from: Literal["column", "row", "file"] = field(default="column", compare=False)
+    """A row's number says nothing about which document it is in another corpus. A run does not store this."""
 
 
 def in_canonical_order(documents: Iterable[Document]) -> list[Document]:

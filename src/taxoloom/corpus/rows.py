@@ -51,7 +51,7 @@ def documents_in(
         labels = _label_paths(row.get(label_column), table.place(number)) if label_column else ()
         if flaw := flaw_in(text) or flaw_in("".join((document_id, *metadata, *metadata.values()))):
             raise UserError(f"{table.place(number)} {flaw}")
-        yield number, Document(document_id, text, metadata, labels)
+        yield number, Document(document_id, text, metadata, labels, "column" if id_column else "row")
     if without_id_or_text:
         notify(
             f"{table.place(without_id_or_text[0])} has neither id nor text. "
