@@ -117,6 +117,9 @@ class EvidenceStore:
         rows = self._db.execute("SELECT document, start, end, type FROM mentions ORDER BY id")
         return [Mention(*row) for row in rows]
 
+    def gaps(self) -> list[Gap]:
+        return [Gap(*row) for row in self._db.execute("SELECT document, start, end, reason FROM gaps ORDER BY rowid")]
+
     def types(self) -> dict[str, RawType]:
         rows = self._db.execute("SELECT * FROM types ORDER BY key")
         return {

@@ -1,0 +1,1 @@
+"""Adding new documents to a finished run."""

@@ -1,0 +1,84 @@
+"""New themes among new items: groups as coherent as the old leaves, in places where the old items are not.
+
+Every bar is taken from the old leaves, so none belongs to one embedder or corpus.
+"""
+
+import numpy as np
+
+from taxoloom.vectors.embedder import Labels, Vectors, unit
+from taxoloom.vectors.neighbours import renumbered, sums
+from taxoloom.vectors.shortlists import nearest
+from taxoloom.vectors.themes import find_themes
+
+NO_THEME = -1
+
+_FEWEST = 5
+_NEIGHBOURS = 4
+_SAMPLE = 6000
+# Groups join while they are this share as alike as the members of a loose old leaf.
+_LINK, _LOOSE = 0.6, 0.25
+# The old items that may lie in a theme's inner half, for each of its own.
+_INTRUDERS = 0.2
+# A theme's lead over the nearest old leaf, as a share of the lead that old leaves have over each other.
+_LEAD = 0.5
+_OUTERMOST = 0.02
+
+
+def find_new_themes(old: Vectors, leaves: Labels, new: Vectors) -> Labels:
+    """A theme's number for each new vector, or `NO_THEME`. `leaves` numbers the old vectors' leaves from 0."""
+    if len(new) < _FEWEST:
+        return np.full(len(new), NO_THEME)
+    if (np.bincount(leaves) > 1).sum() < 2:
+        return _large_enough(find_themes(new))
+    mean = old.mean(axis=0)
+    old, new = unit(old - mean), unit(new - mean)
+    totals = sums(old, leaves)
+    at_home = _to_the_rest(old, totals[leaves])
+    to_old = nearest(new, unit(totals), 1)[1][:, 0]
+    # Both are thinned alike, which keeps their densities comparable.
+    some = slice(None, None, 1 + len(new) // _SAMPLE)
+    usual_lead = float(np.median(at_home[some] - nearest(old[some], unit(totals), 2)[1][:, -1]))
+    groups = _groups_apart(old[some], new[some], _LINK * _loose_cohesion(totals, np.bincount(leaves)))
+    # Where new items outnumber the old, they find by chance more corners that no old item is in.
+    surplus = max(1.0, len(new) / len(old))
+    centres = []
+    for rows in (rows for rows in groups if len(rows) >= _FEWEST * surplus**0.5):
+        total = new[some][rows].sum(axis=0)
+        own = _to_the_rest(new[some][rows], total)
+        intruders = (old[some] @ unit(total) > np.median(own)).sum()
+        if intruders * surplus <= _INTRUDERS * len(rows) and np.median(own - to_old[some][rows]) > _LEAD * usual_lead:
+            centres.append(unit(total))
+    if not centres:
+        return np.full(len(new), NO_THEME)
+    themes, cosines = nearest(new, np.array(centres), 1)
+    belongs = cosines[:, 0] > np.maximum(to_old, np.quantile(at_home, _OUTERMOST))
+    return _large_enough(np.where(belongs, themes[:, 0], NO_THEME))
+
+
+def _groups_apart(old: Vectors, new: Vectors, similarity: float) -> list[Labels]:
+    """The new vectors that are nearer to each other than to the old, by average linkage."""
+    from scipy.cluster.hierarchy import average, fcluster
+    from scipy.spatial.distance import squareform
+
+    to_new = nearest(new, new, 1 + _NEIGHBOURS)[1][:, 1:].mean(axis=1)
+    apart = np.flatnonzero(to_new > nearest(new, old, _NEIGHBOURS)[1].mean(axis=1))
+    if len(apart) < 2:
+        return []
+    distances = np.maximum(0, 1 - squareform(new[apart] @ new[apart].T, checks=False))
+    groups = renumbered(fcluster(average(distances), 1 - similarity, criterion="distance"))
+    return [apart[groups == group] for group in range(groups.max() + 1)]
+
+
+def _loose_cohesion(totals: Vectors, sizes: Labels) -> float:
+    """The mean cosine between two members of a loose leaf."""
+    totals, sizes = totals[sizes > 1], sizes[sizes > 1]
+    return float(np.quantile((np.square(totals).sum(axis=1) - sizes) / (sizes * (sizes - 1)), _LOOSE))
+
+
+def _to_the_rest(members: Vectors, totals: Vectors) -> Vectors:
+    """Each member's cosine with its group, itself left out."""
+    return np.asarray((members * unit(totals - members)).sum(axis=1))
+
+
+def _large_enough(themes: Labels) -> Labels:
+    return np.where(np.bincount(themes + 1)[themes + 1] >= _FEWEST, themes, NO_THEME)
