@@ -1,5 +1,6 @@
 """The user's files that a config names. A run keeps its own copy of them, so that its folder can travel."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -56,9 +57,10 @@ def corpus_from(
 ) -> Corpus:
     """A corpus given beside a command: a path, a list of strings or dicts, or a pandas or Polars DataFrame."""
     if isinstance(value, Path) or (isinstance(value, str) and value.strip()):
-        value = str(Path(value).expanduser().absolute())
+        # Path.expanduser raises on a name such as ~draft.csv.
+        value = str(Path(os.path.expanduser(value)).absolute())  # noqa: PTH111
     try:
-        return Corpus.from_options(path=held(value), text=text, id=id, encoding=encoding)
+        return Corpus.from_options(path=held(value), text=text, id=False if id == "false" else id, encoding=encoding)
     except ValidationError as error:
         if (name := error.errors()[0]["loc"][0]) != "path":
             raise UserError(f"--{name} takes a name. Give one, or leave it out.") from None

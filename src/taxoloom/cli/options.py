@@ -14,7 +14,9 @@ Settings = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 CorpusPath = Annotated[str, typer.Argument(metavar="CORPUS", help="A file, a folder or a glob.", show_default=False)]
 TextColumn = Annotated[str | None, typer.Option("--text", metavar="COLUMN", help="The column that holds the text.")]
-IdColumn = Annotated[str | None, typer.Option("--id", metavar="COLUMN", help="The column that holds the ids.")]
+IdColumn = Annotated[
+    str | None, typer.Option("--id", metavar="COLUMN", help="The column of ids, or false for row numbers.")
+]
 Encoding = Annotated[
     str | None,
     typer.Option("--encoding", metavar="NAME", help="If not UTF-8: gb18030, big5, utf-16, cp1252 and so on."),

@@ -1,7 +1,7 @@
 """The config's sections about the user's files."""
 
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import ModelWrapValidatorHandler, PrivateAttr, model_validator
 
@@ -31,10 +31,10 @@ class Corpus(Section):
     """A file, a folder or a glob."""
     text: Text | None = None
     """The column that holds the text. Found unasked if it is named `text`, or is the only one."""
-    id: Text | None = None
-    """The column that holds each document's id. Found unasked if it is named `id`."""
+    id: Text | Literal[False] | None = None
+    """The column that holds each document's id. Found unasked if it is named `id`; `false` numbers the rows instead."""
     labels: Text | None = None
-    """The column that holds known labels. It is read only when named here, and only to score a run."""
+    """The column that holds known labels. It is read only when named here, and only to score a run or to train `topicexpan`."""
     encoding: Text = "utf-8"
     """How the files are encoded, such as `gb18030`, `big5`, `utf-16` or `cp1252`."""
 

@@ -48,6 +48,6 @@ def _marked(sources: Sources, notify: Notify) -> Iterator[tuple[Document, bool]]
                 first = next(at for at, other in sources.documents(lambda message: None) if other.id == document.id)
                 raise UserError(
                     f"The id {document.id!r} has different texts at {first} and at {place}. "
-                    f"Give each text its own id, or set `{sources.corpus.setting('id')}` to another column."
+                    f"Set `{sources.corpus.setting('id')}` to another column, or to false for row numbers."
                 )
             yield document, is_repeat

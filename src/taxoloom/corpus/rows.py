@@ -17,7 +17,7 @@ def documents_in(
 ) -> Iterator[tuple[int, Document]]:
     """Each document with its row's number in the file."""
     text_column = table.main_column(corpus.text, corpus.setting("text"), "text")
-    id_column = table.column(corpus.id, corpus.setting("id"), "id")
+    id_column = None if corpus.id is False else table.column(corpus.id, corpus.setting("id"), "id")
     label_column = table.column(corpus.labels, "corpus.labels")
     if not table.has(corpus.text or "text") and corpus.data is None:
         notify(f"{table.source} has one column, so {text_column[:60]!r} was taken as its header.")
@@ -43,7 +43,7 @@ def documents_in(
             if text.strip():
                 raise UserError(
                     f"{table.place(number)} has text but nothing under {id_column!r}. "
-                    f"Give it an id, or set `{corpus.setting('id')}` to another column."
+                    f"Give it an id, or set `{corpus.setting('id')}` to another column, or to false for row numbers."
                 )
             without_id_or_text.append(number)
             continue

@@ -31,12 +31,13 @@ class Sources:
 
     @property
     def has_own_ids(self) -> bool:
-        return any(table.has(self.corpus.id or "id") for table in self.tables.values())
+        return self.corpus.id is not False and any(table.has(self.corpus.id or "id") for table in self.tables.values())
 
     def documents(self, notify: Notify) -> Iterator[tuple[str, Document]]:
         """Each after the place that it was read from."""
         for name, path in self.files.items():
-            yield str(path), Document(name, read_prose(path, self.corpus), {"folder": name.rpartition("/")[0]})
+            metadata = {"folder": name.rpartition("/")[0]}
+            yield str(path), Document(name, read_prose(path, self.corpus), metadata, id_from="file")
         for name, table in self.tables.items():
             for notice in table.notices:
                 notify(notice)
