@@ -1,0 +1,134 @@
+"""`init`: a short config that fits a corpus and runs as it is."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+
+from taxoloom.api.inputs import corpus_from
+from taxoloom.config.inputs import IN_MEMORY
+from taxoloom.config.json_schema import schema_text
+from taxoloom.corpus.survey import Survey, survey
+from taxoloom.errors import UserError
+from taxoloom.runs.progress import Progress
+
+DEFAULT_NAME = "taxoloom.yaml"
+# Hidden, so that it is not read as part of a corpus in the same folder.
+SCHEMA_NAME = ".taxoloom.schema.json"
+
+_LANGUAGES = {
+    "english": "English",
+    "classical_chinese": "Classical Chinese",
+    "modern_chinese": "modern Chinese",
+    "other": "neither English nor Chinese",
+}
+_CHAPTER_CHARACTERS = 3000
+"""Abstracts, reviews and tickets are shorter."""
+
+_TEMPLATE = """\
+# yaml-language-server: $schema=./{schema}
+# {summary}
+
+{corpus}
+
+# What is organised: events (for chronicles and news), none (each document whole), or spans (each point that one makes).
+extract: {extract}
+
+# Say what this is a taxonomy of. It names the root, and tells a model what to look for.
+# subject: {subject}
+
+# Give the top level, if you know it.
+# domains: [{domains}]
+
+# With no model the run is local and free. A model gives better names and definitions; it is sent your texts.
+# models:
+#   main: {{provider: openai, model: YOUR-MODEL}}   # reads OPENAI_API_KEY; or provider: ollama, with no key
+"""
+
+
+def init(
+    corpus: str | Path,
+    out: str | Path | None = None,
+    *,
+    text: str | None = None,
+    id: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """Look at a sample of a corpus, and write a config for it to `out`, which must not exist. Returns its path."""
+    progress, path = progress or Progress(), Path(os.path.expanduser(out or DEFAULT_NAME))  # noqa: PTH111
+    given = corpus_from(corpus, text=text, id=id, encoding=encoding)
+    if given.path == IN_MEMORY:
+        raise UserError('A config file cannot hold a list or a DataFrame. Call taxoloom.run({"corpus": data}).')
+    if path.exists():
+        raise UserError(f"{path} already exists, and is never overwritten. Name a new file with --out.")
+    found = survey(given, progress.tell)
+    _write_new(path, _config(found, path.parent))
+    with suppress(FileExistsError), path.with_name(SCHEMA_NAME).open("x", encoding="utf-8") as file:
+        file.write(schema_text())
+    progress.tell(_summary(found))
+    if found.other_texts:
+        progress.tell(f"The text column is ambiguous: {_doubt(found)} Check `text` in {path}.")
+    return path
+
+
+def _config(found: Survey, folder: Path) -> str:
+    is_long = found.typical_length >= _CHAPTER_CHARACTERS
+    # Without a model, events are found well in these two languages only.
+    has_events = found.language == "classical_chinese" or (is_long and found.language == "english")
+    return _TEMPLATE.format(
+        schema=SCHEMA_NAME,
+        summary=_summary(found),
+        corpus="\n".join(_corpus_lines(found, folder)),
+        extract="events" if has_events else "spans" if is_long else "none",
+        subject="events in a dynastic history" if has_events else "what customers ask for",
+        domains="War, Ritual, Trade" if has_events else "Billing, Delivery, Accounts",
+    )
+
+
+def _corpus_lines(found: Survey, folder: Path) -> list[str]:
+    corpus, path = found.corpus, Path(found.corpus.path)
+    # Relative where the two can be moved together.
+    base = next((base for base in (Path.cwd() / folder, folder.resolve()) if path.is_relative_to(base)), None)
+    shown = (path.relative_to(base) if base else path).as_posix()
+    shown = _quoted(f"./{shown}" if shown.startswith(("~", " ")) else shown)
+    keys = []
+    if corpus.text:
+        keys.append(f"  text: {_quoted(corpus.text)}" + (f"   # A guess: {_doubt(found)}" if found.other_texts else ""))
+    if corpus.id is False:
+        keys.append("  id: false   # The rows are numbered, and the column `id` is not used for that.")
+    elif corpus.id:
+        keys.append(f"  id: {_quoted(corpus.id)}")
+    if found.unchecked_id:
+        keys.append(f"  # id: {_quoted(found.unchecked_id)}   # In place of row numbers, if no two rows share one.")
+    if corpus.encoding != "utf-8":
+        keys.append(f"  encoding: {_quoted(corpus.encoding)}")
+    return ["corpus:", f"  path: {shown}", *keys] if keys else [f"corpus: {shown}"]
+
+
+def _summary(found: Survey) -> str:
+    counted = f"{found.documents:,} document{'s' * (found.documents > 1)}"
+    return (
+        f"{'The corpus has' if found.is_whole else 'A sample has'} {counted}, "
+        f"typically of {found.typical_length:,} characters, in {_LANGUAGES[found.language]}."
+    )
+
+
+def _doubt(found: Survey) -> str:
+    others = " or ".join(map(_quoted, found.other_texts[:5]))
+    return f"{_quoted(found.corpus.text or '')} is the likeliest, but it could be {others}."
+
+
+def _quoted(text: str) -> str:
+    """On one line and in double quotes, a name such as `no`, `007` or `a: b` stays text, in a comment too."""
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=float("inf")).strip()
+
+
+def _write_new(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}. Name another file with --out.") from None

@@ -1,0 +1,76 @@
+"""What a sample of a corpus shows about it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+
+from taxoloom.config.inputs import Corpus
+from taxoloom.corpus.columns import likely_id_column, likely_text_columns, tells_apart
+from taxoloom.corpus.files import PROSE_FORMATS, Listing, format_of
+from taxoloom.corpus.language import Language, detect_language
+from taxoloom.corpus.reading import documents_of, listing_of, open_corpus
+from taxoloom.corpus.sources import Notify, Sources
+from taxoloom.errors import UserError
+
+_SAMPLED_FILES = 40
+_SAMPLED_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Survey:
+    corpus: Corpus
+    """With the columns that it needs named."""
+    other_texts: list[str]
+    """Columns that could as well be the text."""
+    unchecked_id: str | None
+    """A column that would do as the ids of the sample."""
+    documents: int
+    """In the sample."""
+    is_whole: bool
+    """Whether the sample is all of the corpus."""
+    typical_length: int
+    language: Language
+
+
+def survey(corpus: Corpus, notify: Notify) -> Survey:
+    whole = listing_of(corpus)
+    prose = _spread([path for path in whole.files if format_of(path) in PROSE_FORMATS])
+    tables = _spread([path for path in whole.files if format_of(path) not in PROSE_FORMATS])
+    listing: Listing = replace(whole, files=prose + tables)
+    most_rows = _SAMPLED_ROWS // (len(tables) or 1)
+    sources = open_corpus(corpus, listing, lambda message: None, most_rows)
+    is_whole = len(listing.files) == len(whole.files) and all(len(t.rows) < most_rows for t in sources.tables.values())
+    other_texts: list[str] = []
+    unchecked_id = None
+    if sources.tables:
+        text, *other_texts = _text_columns(sources)
+        corpus = corpus.model_copy(update={"text": text})
+        if corpus.id is None:
+            sources = open_corpus(corpus, listing, lambda message: None, most_rows)
+            columns = list(dict.fromkeys(column for table in sources.tables.values() for column in table.columns))
+            rows = [row for table in sources.tables.values() for _, row in table.rows]
+            if not (sources.has_own_ids and tells_apart("id", rows, text)):
+                found = likely_id_column(columns, rows, text)
+                # An id that repeats beyond the sample would stop the run.
+                chosen, unchecked_id = (found, None) if is_whole else (None, found)
+                corpus = corpus.model_copy(update={"id": chosen or (False if sources.has_own_ids else None)})
+    texts = [document.text for document in documents_of(open_corpus(corpus, listing, notify, most_rows), notify)]
+    length = int(median(len(text) for text in texts if text.strip()))
+    return Survey(corpus, other_texts, unchecked_id, len(texts), is_whole, length, detect_language(texts))
+
+
+def _text_columns(sources: Sources) -> list[str]:
+    if sources.corpus.text:
+        return [sources.corpus.text]
+    setting = sources.corpus.setting("text")
+    # Beside a table of texts there may be an index, or a sheet of notes.
+    table = max(sources.tables.values(), key=lambda table: len(table.rows))
+    if table.has("text") or len(table.columns) < 2:
+        return [table.main_column(None, setting, "text")]
+    if found := likely_text_columns(table.columns, [row for _, row in table.rows]):
+        return found
+    raise UserError(f"{table.source} has no column that holds words. If one is the text, name it with `{setting}`.")
+
+
+def _spread(paths: list[Path]) -> list[Path]:
+    return paths[:: 1 + len(paths) // (_SAMPLED_FILES + 1)]
