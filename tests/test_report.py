@@ -6,7 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document
 from taxoloom.outputs.report import write_report
-from taxoloom.outputs.report_data import report_data
+from taxoloom.outputs.report_index import MentionIndex
+from taxoloom.outputs.report_view import RunView
 from taxoloom.runs.calls import Call
 from taxoloom.runs.evidence import Gap, Mention, RawType
 from taxoloom.runs.folder import RunFolder, creating
@@ -122,26 +123,26 @@ def test_the_same_run_gives_the_same_bytes(tmp_path, report):
 
 def test_the_sample_is_spread_over_all_that_lies_below_a_node(tmp_path):
     with RunFolder(many_leaves(tmp_path, leaves=3, each=200).parent) as folder:
-        data = report_data(folder)
-    sampled = [int(data.passages[place].document) for place in data.details[ROOT]["passages"]]
+        view = RunView(folder, MentionIndex(folder))
+        sampled, of_leaf = ([int(one.document) for one in view.detail(folder, id_).passages] for id_ in (ROOT, "n2"))
+        rest = [int(one.document) for one in view.passages(folder, "n2", 30, 1000)]
     assert len(set(sampled)) == 30
     assert {number // 100 for number in sampled} == set(range(6))
-    assert {int(data.passages[place].document) // 200 for place in data.details["n2"]["passages"]} == {1}
-    assert data.outline["columns"] == []
+    assert sorted(of_leaf + rest) == list(range(200, 400))
+    assert view.outline.columns == []
 
 
-def test_a_long_history_keeps_its_first_and_latest_edits(tmp_path, monkeypatch):
+def test_a_long_history_keeps_its_first_and_latest_edits(tmp_path):
     def grow(editor, call):
         node = editor.add(ROOT, "0", "", "corpus", call)
         for name in range(1, 15):
             editor.apply(Rename(node=node, name=str(name)), call)
 
-    monkeypatch.setattr("taxoloom.outputs.report_data._EDITS", 0)
     with RunFolder(build_run(tmp_path, DOCUMENTS, [], grow).parent) as folder:
-        detail = report_data(folder).details["n1"]
+        detail = RunView(folder, MentionIndex(folder)).details(folder, passages=3, edits=10)["n1"]
     renamed = [f"renamed “{name}” to “{name + 1}”" for name in range(5, 14)]
-    assert [edit["summary"] for edit in detail["history"]] == ["added “0” under “things”", *renamed]
-    assert detail["editsLeftOut"] == 5
+    assert [edit.summary for edit in detail.history] == ["added “0” under “things”", *renamed]
+    assert detail.edits_left_out == 5
 
 
 def test_a_node_shows_its_evidence_and_history(visit, report):

@@ -1,103 +1,98 @@
 /**
- * Shows a taxonomy inside `host`. All data comes from `source`; report_data.py builds both shapes:
- *   outline()       a promise of {root, unplaced, columns, run, language, simplified}
- *   detail(id)      a promise of {passages, counts, history, editsLeftOut} for a node, or {passages} for a reason;
- *                   a passage is [document id, text before, trigger, text after]
- *   callLink(call)  an element that leads to that call's prompt and reply
- *   callHelp        a sentence on how to use that element, if it needs one
- * The view lies in the address's fragment, so that Back and bookmarks work.
+ * Shows a taxonomy inside `host`. All data comes from `source`, in the shapes of report_shapes.py:
+ *   outline()             a promise of the Outline
+ *   detail(id)            a promise of a node's Detail, or a reason's
+ *   callLink(call)        an element that leads to that call's prompt and reply
+ * and, if it has them:
+ *   callHelp              a sentence on how to use that element
+ *   passages(id, offset)  a promise of the passages that follow those of the Detail
+ *   tools(node)           an element to stand under the node's name
+ *   keys                  further rows for the list of keys
  */
 async function mountExplorer(host, source) {
   const outline = await source.outline();
-  const nodes = subtree(outline.root);
-  for (const node of nodes) {
-    node.depth = node.parent ? node.parent.depth + 1 : 0;
-    for (const child of node.children) child.parent = node;
-  }
-  const addressOf = (node) => `#node=${encodeURIComponent(node.id)}`;
-  const byAddress = new Map(nodes.map((node) => [addressOf(node), node]));
-  const unplacedCount = outline.unplaced.reduce((sum, group) => sum + group.count, 0);
-  const context = { ...outline, nodes, unplacedCount, source, go };
-  let selected = outline.root;
-  let shownAddress;
-
-  const panel = createTreePanel(context);
-  const treemap = createTreemap(context);
-  const path = el("ol.path");
-  const article = el("article");
-  const reading = el("div.reading", null, el("nav", { "aria-label": "Path" }, path), treemap.element, article);
-  const tab = (label, address, view, fill) => ({ link: el("a", { href: address }, label), address, view, fill });
-  const unplacedLabel = ["Unplaced", el("span.count", null, number(unplacedCount))];
-  const tabs = [
-    tab("Explore", addressOf(selected), el("div.explore", null, panel.element, reading)),
-    tab(unplacedLabel, "#unplaced", el("div.page"), unplacedPage),
-    tab("About this run", "#run", el("div.page"), runPage),
-  ];
+  const frame = createFrame(host);
+  const explorer = createExplorer(frame, source);
   const mode = outline.run.mode === "local" ? "made in local mode, with no language model" : "made with language models";
-  host.classList.add("explorer");
-  host.replaceChildren(
-    el(
-      "header",
-      null,
-      el(
-        "div.title",
-        null,
-        el("h1", { title: outline.root.name, dir: "auto" }, capitalised(outline.root.name)),
-        el("p.hint", null, `A taxonomy of ${counted(outline.run.documents, "document")}, ${mode}`),
-      ),
-      el("nav.tabs", { "aria-label": "Views" }, tabs.map(({ link }) => link)),
-      themeButton(),
-    ),
-    el("main", null, tabs.map(({ view }) => view)),
-  );
-  show(location.hash);
-  addEventListener("hashchange", () => location.hash !== shownAddress && show(location.hash));
+  frame.name(capitalised(outline.root.name), `A taxonomy of ${counted(outline.run.documents, "document")}, ${mode}`);
+  explorer.load(outline);
+  frame.open(Object.values(explorer.tabs));
+}
+
+const nodeAddress = (id) => `#node=${encodeURIComponent(id)}`;
+const isTyping = (event) => event.ctrlKey || event.metaKey || event.target.closest("input, textarea, select, dialog");
+
+/** The explorer's three tabs, for a frame that may hold others. `load` shows an outline, and keeps the reader's place. */
+function createExplorer(frame, source) {
+  const [path, article] = [el("ol.path"), el("article")];
+  const [side, overview] = [el("div.side"), el("div")];
+  const reading = el("div.reading", null, el("nav", { "aria-label": "Path" }, path), overview, article);
+  const unplacedCount = el("span.count", { hidden: "" });
+  const page = (key, label, fill) => {
+    const view = el("div.page");
+    return createTab(key, label, view, () => {
+      if (context && !view.hasChildNodes()) view.append(el("div", null, fill(context)));
+    });
+  };
+  const tabs = {
+    explore: createTab("node", "Explore", el("div.workbench", null, el("div.explore", null, side, reading)), select),
+    unplaced: page("unplaced", ["Unplaced", unplacedCount], unplacedPage),
+    about: page("run", "About this run", runPage),
+  };
+  let context, panel, treemap, selected;
+  let line = [];
   addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
+    if (event.key !== "/" || isTyping(event) || !context) return;
     event.preventDefault();
-    if (tabs[0].view.hidden) go(selected);
+    if (tabs.explore.view.hidden) context.go(selected ?? context.root);
     panel.focusSearch();
   });
 
-  /** A node that the arrow keys only pass through leaves no step for Back. */
-  function go(node, { passing = false } = {}) {
-    show(addressOf(node));
-    if (passing) location.replace(shownAddress);
-    else location.hash = shownAddress;
-  }
-
-  function show(address) {
-    shownAddress = address;
-    const current = tabs.find((one) => one.fill && one.address === address) ?? tabs[0];
-    for (const one of tabs) {
-      one.view.hidden = one !== current;
-      one.link.setAttribute("aria-current", one === current && "page");
+  function load(outline) {
+    const nodes = subtree(outline.root);
+    for (const node of nodes) {
+      node.depth = node.parent ? node.parent.depth + 1 : 0;
+      for (const child of node.children) child.parent = node;
     }
-    if (!current.fill) select(byAddress.get(address) ?? outline.root);
-    else if (!current.view.hasChildNodes()) current.view.append(el("div", null, current.fill(context)));
+    context = {
+      ...outline,
+      nodes,
+      source,
+      byId: new Map(nodes.map((node) => [node.id, node])),
+      unplacedCount: outline.unplaced.reduce((sum, group) => sum + group.count, 0),
+      go: (node, options) => frame.go(nodeAddress(node.id), options),
+    };
+    const place = panel?.place();
+    [panel, treemap] = [createTreePanel(context), createTreemap(context)];
+    side.replaceChildren(panel.element);
+    overview.replaceChildren(treemap.element);
+    if (place) panel.restore(place);
+    [unplacedCount.textContent, unplacedCount.hidden] = [number(context.unplacedCount), false];
+    tabs.unplaced.view.replaceChildren();
+    tabs.about.view.replaceChildren();
+    return context;
   }
 
-  function select(node) {
-    const pathHadFocus = path.contains(document.activeElement);
+  function select(asked) {
+    if (!context) return;
+    const id = asked.get("node");
+    // A category that this tree lacks is stood for by the nearest that lay above it.
+    if (context.byId.has(id)) line = pathTo(context.byId.get(id)).map((above) => above.id);
+    else if (line.at(-1) !== id) line = [];
+    const node = context.byId.get(line.findLast((one) => context.byId.has(one))) ?? context.root;
+    const focused = document.activeElement;
+    const pathHadFocus = path.contains(focused);
+    if (node.id !== selected?.id) reading.scrollTop = 0;
     selected = node;
-    tabs[0].link.href = addressOf(node);
+    tabs.explore.link.href = nodeAddress(node.id);
     path.replaceChildren(...breadcrumbs(context, node));
-    if (pathHadFocus) path.querySelector("[aria-current]").focus();
     article.replaceChildren(...nodePage(context, node));
-    reading.scrollTop = 0;
+    if (id && node.id !== id) article.prepend(el("p.notice.gone", null, NOT_IN_TREE));
+    if (pathHadFocus) path.querySelector("[aria-current]").focus();
+    else if (article.contains(focused)) focused.focus();
     panel.select(node);
     treemap.select(node);
   }
-}
 
-/** The theme follows the system's until this is pressed. */
-function themeButton() {
-  const { dataset } = document.documentElement;
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  function onclick() {
-    const isDark = dataset.theme ? dataset.theme === "dark" : system.matches;
-    dataset.theme = isDark ? "light" : "dark";
-  }
-  const label = "Switch between light and dark";
-  return el("button.theme", { onclick, title: label, "aria-label": label });
+  return { tabs, load };
 }

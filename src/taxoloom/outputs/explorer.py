@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-_PARTS = ("words", "dom", "search", "list", "tree", "treemap", "evidence", "pages")
+_PARTS = ("words", "dom", "frame", "search", "list", "tree", "treemap", "evidence", "pages")
 
 
 def asset(name: str) -> str:
@@ -10,7 +10,7 @@ def asset(name: str) -> str:
 
 
 def explorer_script() -> str:
-    """One script that defines `mountExplorer`."""
+    """One script that defines `mountExplorer`, and the parts from which the service's pages put together more tabs."""
     return "\n".join([*(asset(f"explorer_{part}.js") for part in _PARTS), asset("explorer.js")])
 
 

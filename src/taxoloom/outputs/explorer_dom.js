@@ -23,18 +23,31 @@ const quoted = (context, selector, ...children) => el(selector, { lang: context.
 const originDot = (origin, supported = true) =>
   el(supported ? "span.dot" : "span.dot.hollow", { "data-origin": origin, "aria-hidden": true });
 
+const pinMark = () => el("span.pin", { role: "img", "aria-label": PINNED[0], title: PINNED[1] });
+
 const section = (title, hint, ...body) =>
   el("section", null, el("h3", null, title), hint && el("p.hint", null, hint), ...body);
 
-/** Fills a list a page at a time, behind a button. */
-function paged(list, items, size, render) {
-  const more = el("button.more", { onclick: () => showMore(true) });
+/** Fills a list a page at a time, behind a button. With `fetchFrom`, the items are only the first of `total`. */
+function paged(list, items, size, render, { fetchFrom, total = items.length } = {}) {
+  const more = el("button.more", { onclick });
+  let fetching;
+  async function onclick() {
+    if (fetching) return;
+    try {
+      if (list.children.length === items.length) items = [...items, ...(await (fetching = fetchFrom(items.length)))];
+      showMore(true);
+    } catch (error) {
+      more.textContent = `${error.message} Try again`;
+    }
+    fetching = null;
+  }
   function showMore(byHand) {
     const from = list.children.length;
     const page = items.slice(from, from + (byHand ? Math.max(4 * size, from) : size));
     list.append(...page.map((item, offset) => render(item, from + offset)));
-    more.textContent = `Show more (${number(items.length - list.children.length)} left)`;
-    more.hidden = list.children.length === items.length;
+    more.textContent = `Show more (${number(total - list.children.length)} left)`;
+    more.hidden = list.children.length >= total;
     if (byHand && more.hidden) {
       list.children[from].tabIndex = -1;
       list.children[from].focus({ preventScroll: true });

@@ -1,11 +1,14 @@
-// The sections that back a category up: passages, raw types, counts by metadata, and history.
+// The sections that back a category up: passages, raw types, key terms, counts by metadata, and history.
 
-function passagesSection(context, passages, total) {
+/** `holder` is a node, or a reason for being unplaced. */
+function passagesSection(context, passages, holder) {
   if (!passages.length) return null;
+  const total = holder.count;
+  const rest = context.source.passages && { total, fetchFrom: (offset) => context.source.passages(holder.id, offset) };
   const hint =
-    passages.length < total
+    passages.length < total && !rest
       ? `A random sample of ${number(passages.length)} out of ${number(total)}, not the best examples.`
-      : total > 1 && `All ${number(total)}.`;
+      : total > 1 && `All ${number(total)}, in random order.`;
   const item = ([id, before, trigger, after]) =>
     el(
       "li",
@@ -15,7 +18,7 @@ function passagesSection(context, passages, total) {
         : el("p.hint", null, "(no text)"),
       quoted(context, "cite", id),
     );
-  return section("Passages", hint, paged(el("ol.passages"), passages, 6, item));
+  return section("Passages", hint, paged(el("ol.passages"), passages, 6, item, rest));
 }
 
 function typesSection(context, holders) {
@@ -28,6 +31,13 @@ function typesSection(context, holders) {
     el("li", null, quoted(context, "span", label), el("span.count", null, number(count)));
   const hint = `How the ${context.run.unit}s were labelled before grouping.`;
   return section("Raw types", hint, paged(el("ul.chips"), [...totals].sort((a, b) => b[1] - a[1]), 18, chip));
+}
+
+function termsSection(context, terms) {
+  if (!terms.length) return null;
+  const chip = (term, place) => el("li", null, el("span.count", null, `${place + 1}`), quoted(context, "span", term));
+  const hint = "The phrases that suggested this category, the most telling first.";
+  return section("Key terms", hint, paged(el("ol.chips"), terms, 12, chip));
 }
 
 function countsSection(context, column, counts) {
@@ -52,7 +62,7 @@ function countsSection(context, column, counts) {
   );
 }
 
-function historySection(context, { history, editsLeftOut }) {
+function historySection(context, { history, edits_left_out: editsLeftOut }) {
   if (!history.length) return null;
   const item = ({ summary, agent, model, call }, place) =>
     el(
@@ -62,7 +72,7 @@ function historySection(context, { history, editsLeftOut }) {
       el(
         "p.who",
         null,
-        el("span", { title: AGENTS.get(agent) }, `${agentName(agent)}, by ${deciderName(model, context.run)}`),
+        el("span", { title: AGENTS.get(agent) }, credit(agent, model, context.run)),
         call != null && context.source.callLink(call),
       ),
       place === 0 && editsLeftOut && el("p.hint", null, `${counted(editsLeftOut, "later change")} left out here.`),

@@ -8,7 +8,7 @@ function breadcrumbs(context, node) {
       el(
         "button.link",
         { onclick: () => context.go(step), "aria-current": step === node ? "location" : null },
-        quoted(context, "span", step.parent ? step.name : "All categories"),
+        quoted(context, "span", shownName(step)),
       ),
     );
   return pathTo(node).map(crumb);
@@ -23,25 +23,27 @@ function nodePage(context, node) {
     node.count && node.parent && `${percent(node.count, root.count)} of all placed`,
     below.length > 1 && `${categories(below.length - 1)} below`,
   ];
-  const evidence = (detail) => [
-    el("div", null, passagesSection(context, detail.passages, node.count), historySection(context, detail)),
-    el(
-      "div",
-      null,
-      typesSection(context, below),
-      context.columns.map((column, place) => countsSection(context, column, detail.counts[place])),
-    ),
-  ];
+  const extractive = el("p.hint", null, EXTRACTIVE);
+  function evidence(detail) {
+    extractive.hidden = detail.history.some(({ agent, summary }) => agent === PERSON && REWORDED.test(summary));
+    const counts = context.columns.map((column, place) => countsSection(context, column, detail.counts[place]));
+    return [
+      el("div", null, passagesSection(context, detail.passages, node), historySection(context, detail)),
+      el("div", null, termsSection(context, detail.terms), typesSection(context, below), counts),
+    ];
+  }
   return [
-    quoted(context, "h2", node.parent ? node.name : "All categories"),
+    quoted(context, "h2", shownName(node)),
     el(
       "p.facts",
       null,
       node.parent && el("span.badge", { title: meaning, "data-origin": node.origin }, originDot(node.origin), origin),
+      node.pinned && el("span.badge", { title: PINNED[1], "data-origin": "user" }, el("span.pin"), PINNED[0]),
       facts.filter(Boolean).join(" · "),
     ),
+    context.source.tools?.(node),
     node.definition && quoted(context, "p.definition", node.definition),
-    node.definition && run.mode === "local" && !USERS_OWN.has(node.origin) && el("p.hint", null, EXTRACTIVE),
+    node.definition && run.mode === "local" && !USERS_OWN.has(node.origin) && extractive,
     !node.count && node.parent && el("p.notice", null, `${NO_EVIDENCE[1]} ${meaning}`),
     awaited(el("div.columns"), context.source.detail(node.id).then(evidence)),
   ].filter(Boolean);
@@ -51,7 +53,7 @@ function unplacedPage(context) {
   const reason = (group, place) => {
     const body = el("div.columns");
     const evidence = ({ passages }) => [
-      passagesSection(context, passages, group.count),
+      passagesSection(context, passages, group),
       typesSection(context, [group]),
     ];
     return el(
@@ -91,7 +93,7 @@ function runPage(context) {
       el("td.amount", null, number(calls), failed && ` (${number(failed)} failed)`),
     );
   const stageRows = ({ name, off }) => {
-    const [title, gloss] = STAGES.get(name) ?? [capitalised(name), ""];
+    const [title, gloss] = stageWords(name);
     const work = run.work.filter((row) => row.stage === name);
     const note = off ? "switched off" : work.length ? gloss : "nothing to decide";
     const heading = el("th", { colspan: 3, scope: "rowgroup" }, title, el("span.hint", null, ` (${name}): ${note}`));
@@ -105,6 +107,7 @@ function runPage(context) {
   return [
     el("h2", null, "About this run"),
     el("p.lead", null, lead),
+    context.changes_by_hand && el("p.lead", null, `The tree was also changed by hand, ${counted(context.changes_by_hand, "time")}.`),
     el(
       "ul.figures",
       null,
@@ -127,6 +130,7 @@ function runPage(context) {
         null,
         [...ORIGINS].flatMap(([origin, words]) => meaning(originDot(origin), words)),
         meaning(originDot("", false), NO_EVIDENCE),
+        meaning(el("span.pin"), PINNED),
       ),
     ),
     section(
@@ -140,6 +144,7 @@ function runPage(context) {
           [["↑", "↓"], "Move through the tree, or through what was found"],
           [["→", "←"], "Open or close a category"],
           [["Esc"], "Back from a search to the tree"],
+          ...(context.source.keys ?? []),
         ].flatMap(key),
       ),
     ),

@@ -34,7 +34,7 @@ function createTreePanel(context) {
     role: "listbox",
     label: "Matching categories",
     rowRem: 3.25,
-    render: resultRow,
+    render: (match) => matchRow(context, search, input.value, match),
     onPick: ({ node }, { chosen }) => context.go(node, { passing: !chosen }),
   });
   const input = el("input", {
@@ -64,6 +64,7 @@ function createTreePanel(context) {
       legendEntry(originDot(origin), originWords(origin), (node) => node.origin === origin),
     ),
     legendEntry(originDot("", false), NO_EVIDENCE, (node) => !node.count),
+    legendEntry(el("span.pin"), PINNED, (node) => node.pinned),
   ].filter((entry) => entry.count);
   const element = el(
     "aside.panel",
@@ -88,7 +89,7 @@ function createTreePanel(context) {
       narrow();
     };
     const button = el("button", { title: meaning, onclick }, dot, label, el("span.count", null, number(count)));
-    const entry = { count, accepts, button };
+    const entry = { label, count, accepts, button };
     return entry;
   }
 
@@ -112,31 +113,11 @@ function createTreePanel(context) {
       attributes,
       el("span.twist", { onclick: isOpen === null ? null : onclick }),
       node.parent && originDot(node.origin, node.count > 0),
-      quoted(context, "span.name", node.parent ? node.name : "All categories"),
+      quoted(context, "span.name", shownName(node)),
+      node.pinned && pinMark(),
       amount(node),
     );
     return styled(row, { "--depth": Math.min(node.depth, 8) });
-  }
-
-  function resultRow({ node, why }) {
-    const path = pathTo(node).slice(1, -1).map((above) => above.name);
-    const note = why ? search.marked(why, input.value, 12) : path.join(" › ") || "Top level";
-    return el(
-      "div.row",
-      { role: "option", title: [...path, node.name].join(" › ") },
-      originDot(node.origin, node.count > 0),
-      el(
-        "span.lines",
-        null,
-        quoted(context, "span.name", search.marked(node.name, input.value)),
-        quoted(context, "span.note", note),
-      ),
-      amount(node),
-    );
-  }
-
-  function amount(node) {
-    return node.count ? el("span.count", null, number(node.count)) : el("span.count.none", null, "no evidence");
   }
 
   function toggle(node) {
@@ -180,8 +161,49 @@ function createTreePanel(context) {
     refresh();
   }
 
-  return { element, select, focusSearch: () => (input.focus(), input.select()) };
+  /** Where the reader is, for the panel that takes over when the tree changes. */
+  function place() {
+    const list = (found ? results : tree).element;
+    const focused = [input, list].indexOf(document.activeElement);
+    return { opened: [...open], query: input.value, filtered: filter?.label, scrolled: list.scrollTop, focused };
+  }
+
+  function restore({ opened, query, filtered, scrolled, focused }) {
+    open.clear();
+    for (const { id } of opened) if (context.byId.has(id)) open.add(context.byId.get(id));
+    [input.value, filter] = [query, filters.find((entry) => entry.label === filtered) ?? null];
+    narrow();
+    const list = (found ? results : tree).element;
+    list.scrollTop = scrolled;
+    [input, list][focused]?.focus();
+  }
+
+  return { element, select, place, restore, focusSearch: () => (input.focus(), input.select()) };
 }
+
+function matchRow(context, search, query, { node, why }) {
+  const above = node.depth > 1 ? placeOf(node.parent) : node.parent ? "Top level" : "The root of the tree";
+  return el(
+    "div.row",
+    { role: "option", title: placeOf(node) },
+    originDot(node.origin, node.count > 0),
+    el(
+      "span.lines",
+      null,
+      quoted(context, "span.name", search.marked(shownName(node), query)),
+      quoted(context, "span.note", why ? search.marked(why, query, 12) : above),
+    ),
+    node.pinned && pinMark(),
+    amount(node),
+  );
+}
+
+function amount(node) {
+  return node.count ? el("span.count", null, number(node.count)) : el("span.count.none", null, "no evidence");
+}
+
+const shownName = (node) => (node.parent ? node.name : "All categories");
+const placeOf = (node) => (node.depth > 1 ? `${placeOf(node.parent)} › ${node.name}` : shownName(node));
 
 /** From the root down to the node. */
 function pathTo(node) {

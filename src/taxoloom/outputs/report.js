@@ -11,10 +11,7 @@ let unpacked;
 
 mountExplorer(document.getElementById("explorer"), {
   outline: async () => JSON.parse(document.getElementById("outline").textContent),
-  async detail(id) {
-    const { details, passages } = await (unpacked ??= unpack(document.getElementById("details").textContent));
-    return { ...details[id], passages: details[id].passages.map((place) => passages[place]) };
-  },
+  detail: async (id) => (await (unpacked ??= unpack(document.getElementById("details").textContent)))[id],
   callLink: (call) => el("code", { title: "Shows what was asked and answered" }, `taxoloom trace DIR ${call}`),
   callHelp: "Each command shows that decision in full, in a terminal. DIR is the folder that holds this report.",
 });

@@ -3,35 +3,39 @@
 import base64
 import gzip
 import hashlib
-import json
+
+from pydantic_core import to_json
 
 from taxoloom.outputs.explorer import asset, explorer_script, explorer_style
-from taxoloom.outputs.report_data import report_data
 from taxoloom.runs.folder import RunFolder, replacing
+
+# Larger trees get fewer passages and edits to a node, so that the file stays small enough to send.
+_PASSAGES, _FEWEST_PASSAGES = 20_000, 3
+_EDITS, _FEWEST_EDITS = 100_000, 10
 
 
 def write_report(folder: RunFolder) -> None:
     from jinja2 import Template
 
-    data = report_data(folder)
+    from taxoloom.outputs.report_index import MentionIndex
+    from taxoloom.outputs.report_view import MOST_PASSAGES, RunView
+
+    view = RunView(folder, MentionIndex(folder))
+    passages = min(MOST_PASSAGES, max(_FEWEST_PASSAGES, _PASSAGES // view.size))
+    details = view.details(folder, passages, max(_FEWEST_EDITS, _EDITS // view.size))
     script, style = explorer_script() + asset("report.js"), explorer_style()
-    details = _json({"details": data.details, "passages": data.passages}).encode()
     page = Template(asset("report_page.html"), autoescape=True).render(
-        title=data.outline["root"]["name"],
+        title=view.outline.root.name,
         script=script,
         script_hash=_hash_for_policy(script),
         style=style,
         style_hash=_hash_for_policy(style),
         # Without a "<", no text can end its script element.
-        outline=_json(data.outline).replace("<", "\\u003c"),
-        details=base64.b64encode(gzip.compress(details, compresslevel=6, mtime=0)).decode(),
+        outline=view.outline.model_dump_json(exclude={"version", "snapshots"}).replace("<", "\\u003c"),
+        details=base64.b64encode(gzip.compress(to_json(details), compresslevel=3, mtime=0)).decode(),
     )
     with replacing(folder.report_file) as partial:
         partial.write_bytes(page.encode())
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _hash_for_policy(source: str) -> str:

@@ -1,0 +1,148 @@
+"""One of a run's trees with the mentions laid out along it, so that any node's evidence is a slice."""
+
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from taxoloom.errors import UserError
+from taxoloom.outputs.report_decisions import history_of
+from taxoloom.outputs.report_index import Integers, MentionIndex
+from taxoloom.outputs.report_passages import PassageCutter
+from taxoloom.outputs.report_search import to_simplified
+from taxoloom.outputs.report_shapes import Branch, Column, Detail, Outline, Passage, Unplaced
+from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.history import PERSON
+from taxoloom.taxonomy.nested import Node, nest
+from taxoloom.taxonomy.tree import ROOT
+
+MOST_PASSAGES = 30
+_MOST_EDITS = 500
+_NOT_YET = "not sorted into the tree yet"
+
+
+class RunView:
+    """The latest tree, or the one after `stage`. It keeps no connection, so it can outlive `folder`."""
+
+    def __init__(self, folder: RunFolder, index: MentionIndex, stage: str | None = None) -> None:
+        self._index, self._version = index, folder.history.version()
+        tree = folder.history.tree_after(stage) if stage else folder.history.latest_tree()
+        if tree is None:
+            raise UserError(f"This run has no tree after {stage!r}." if stage else "This run has no tree yet.")
+        self._tree, self.size = tree, len(tree.nodes)
+        self._snapshots, steps = folder.history.stages_with_trees(), folder.history.steps()
+        self._last_step = max(
+            step.number for step in steps if not stage or (step.stage == stage and step.agent != PERSON)
+        )
+        self._changes_by_hand = sum(step.agent == PERSON and step.number <= self._last_step for step in steps)
+
+        # The holders are the nodes, parents first, and then the reasons for being unplaced.
+        nodes = list(tree.walk())
+        place = {node: number for number, node in enumerate(nodes)}
+        reasons = sorted({*tree.unplaced.values(), *index.reasons, _NOT_YET})
+        place_of_reason = {reason: number for number, reason in enumerate(reasons, start=len(nodes))}
+        homes = tree.homes()
+        by_kind = [
+            place[homes[key]] if key in homes else place_of_reason[tree.unplaced.get(key, _NOT_YET)]
+            for key in index.types
+        ]
+        self._holder = np.array(by_kind + [place_of_reason[reason] for reason in index.reasons], np.intp)[index.kind]
+        for node, concept in tree.nodes.items():
+            if concept.claimed:
+                self._holder[index.lot_of_mention[list(concept.claimed)]] = place[node]
+        # The narrowest type lets NumPy sort by radix.
+        narrow = self._holder.astype(np.min_scalar_type(len(nodes) + len(reasons)))
+        self._lots = np.argsort(narrow, kind="stable")
+        starts = [0, *np.bincount(self._holder, minlength=len(nodes) + len(reasons)).cumsum().tolist()]
+
+        self._slices: dict[str, slice] = {}
+        for node in reversed(nodes):
+            children = tree[node].children
+            end = self._slices[children[-1]].stop if children else starts[place[node] + 1]
+            self._slices[node] = slice(starts[place[node]], end)
+        self._reasons: dict[str, str] = {}
+        for reason, at in sorted(place_of_reason.items(), key=lambda pair: starts[pair[1]] - starts[pair[1] + 1]):
+            if starts[at] < starts[at + 1]:
+                self._reasons[id_ := f"unplaced-{len(self._reasons) + 1}"] = reason
+                self._slices[id_], place[id_] = slice(starts[at], starts[at + 1]), at
+        self._place = place
+
+    @cached_property
+    def outline(self) -> Outline:
+        index, types = self._index, self._types_by_holder()
+
+        def branch(node: Node) -> Branch:
+            return Branch(
+                **node.model_dump(include={"id", "name", "definition", "origin", "count", "pinned"}),
+                types=types[self._place[node.id]],
+                children=[branch(child) for child in node.children],
+            )
+
+        searched = [*index.labels.values(), *(node.name + node.definition for node in self._tree.nodes.values())]
+        return Outline(
+            root=branch(nest(self._tree, index.mentions_by_type, index.labels)),
+            unplaced=[
+                Unplaced(id=id_, reason=reason, count=self.count(id_), types=types[self._place[id_]])
+                for id_, reason in self._reasons.items()
+            ],
+            columns=[
+                Column(name=grouping.name, values=grouping.values, totals=totals)
+                for grouping, totals in zip(index.groupings, self._counts(ROOT), strict=True)
+            ],
+            run=index.summary,
+            changes_by_hand=self._changes_by_hand,
+            language=index.language,
+            simplified=to_simplified("".join(searched)),
+            version=self._version,
+            snapshots=list(self._snapshots),
+        )
+
+    def detail(self, folder: RunFolder, id_: str) -> Detail:
+        """Of a node, or of a reason for being unplaced. An unknown id raises `KeyError`."""
+        return self._detail(folder, PassageCutter(folder, self._index), id_, MOST_PASSAGES, _MOST_EDITS)
+
+    def details(self, folder: RunFolder, passages: int, edits: int) -> dict[str, Detail]:
+        """Every detail, each with at most so many passages and edits."""
+        cutter = PassageCutter(folder, self._index)
+        return {id_: self._detail(folder, cutter, id_, passages, edits) for id_ in self._slices}
+
+    def passages(self, folder: RunFolder, id_: str, offset: int, limit: int) -> list[Passage]:
+        """A page of all that lies at or below a node. It goes on from the passages of the node's detail."""
+        return list(map(PassageCutter(folder, self._index).cut, self._first_lots(id_, offset + limit)[offset:]))
+
+    def count(self, id_: str) -> int:
+        return len(self._lots_of(id_))
+
+    def _detail(self, folder: RunFolder, cutter: PassageCutter, id_: str, passages: int, edits: int) -> Detail:
+        sample = list(map(cutter.cut, self._first_lots(id_, passages)))
+        if id_ in self._reasons:
+            return Detail(passages=sample)
+        history, left_out = history_of(folder, id_, self._last_step, edits)
+        terms = getattr(self._tree[id_], "terms", [])
+        return Detail(passages=sample, counts=self._counts(id_), terms=terms, history=history, edits_left_out=left_out)
+
+    def _first_lots(self, id_: str, many: int) -> list[int]:
+        lots = self._lots_of(id_)
+        return sorted((np.partition(lots, many)[:many] if many < len(lots) else lots).tolist())
+
+    def _lots_of(self, id_: str) -> Integers:
+        return self._lots[self._slices[id_]]
+
+    def _counts(self, node: str) -> list[list[int]]:
+        documents = self._index.document[self._lots_of(node)]
+        return [
+            np.bincount(grouping.of_document[documents], minlength=len(grouping.values)).tolist()
+            for grouping in self._index.groupings
+        ]
+
+    def _types_by_holder(self) -> dict[int, list[tuple[str, int]]]:
+        labels = list(self._index.labels.values())
+        is_mention = self._index.kind < len(labels)
+        pairs, counts = np.unique((self._holder * len(labels) + self._index.kind)[is_mention], return_counts=True)
+        held = [
+            (*divmod(pair, len(labels)), count) for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True)
+        ]
+        types = defaultdict(list)
+        for holder, kind, count in sorted(held, key=lambda one: (-one[2], labels[one[1]])):
+            types[holder].append((labels[kind], count))
+        return types
