@@ -1,0 +1,94 @@
+// Changing the tree by hand, undoing that, and approving a run that waits.
+
+import { post } from "./api.js";
+import { action, button, fill, problem } from "./controls.js";
+import { CHANGES } from "./review_dialogs.js";
+import { awaitsReview, REVIEW_POINTS } from "./words.js";
+
+const CONFLICT = "Someone else changed the tree while you were looking at it, so nothing was done. Their changes are now shown.";
+
+export function createReview(session, tree) {
+  const [said, faults] = [el("p.said", { role: "status", dir: "auto" }), el("div.faults")];
+  const undo = action("Undo", faults, async () => {
+    await send("undo", {}, tree.context.version, "Undone: ");
+    if (undo.hidden) first().focus();
+  });
+  const approve = action("Approve and go on", faults, async () => {
+    session.take(await guarded("resume", {}, tree.context.version));
+    session.frame.go("#progress");
+  }, "primary");
+  let node;
+  const pin = action("Pin", faults, () => change({ op: node.pinned ? "unpin" : "pin", node: node.id }, tree.context.version));
+  pin.title = PINNED[1];
+  const openers = Object.entries(CHANGES).map(([label, open]) => button(label, () => open(tree.context, node, submitter(node))));
+  const tools = el("div.buttons.edits", { role: "group", "aria-label": "Change this category" }, openers, pin);
+  const first = () => tools.querySelector("button:not([hidden])");
+  const canEdit = () => !tree.stage && (session.run.state === "done" || awaitsReview(session.run));
+  let told = "";
+  addEventListener("keydown", (event) => {
+    if (event.key.toLowerCase() !== "e" || isTyping(event) || !tools.checkVisibility()) return;
+    event.preventDefault();
+    first().focus();
+  });
+
+  /** The service refuses a `version` that is not the tree's, so nobody overwrites what they have not seen. */
+  async function guarded(verb, body, version) {
+    try {
+      return await post(`${session.path}/${verb}`, { ...body, version });
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      await session.refresh();
+      await tree.sync();
+      throw session.run.version === version ? error : Object.assign(new Error(CONFLICT), { isConflict: true });
+    }
+  }
+
+  async function send(verb, body, version, prefix = "") {
+    const { summaries } = await guarded(verb, body, version);
+    told = capitalised(`${prefix}${summaries.join("; ")}.`);
+    faults.replaceChildren();
+    await session.refresh();
+    await tree.sync();
+  }
+
+  async function change(edit, version) {
+    await send("edits", { changes: [edit] }, version);
+    const heir = edit.op === "remove" ? node.id : edit.into;
+    if (heir) session.frame.go(nodeAddress(heir), { passing: true });
+  }
+
+  /** A dialog's edit goes with the version at which it was opened, until a conflict has been told. */
+  function submitter({ id }) {
+    let { version } = tree.context;
+    return (edit) =>
+      change(edit, version).catch((error) => {
+        if (!error.isConflict) throw error;
+        version = tree.context.version;
+        const now = tree.context.byId.get(id);
+        const standing = now ? `This category now stands as “${placeOf(now)}”. If you still want your change, confirm it again.` : "This category is gone.";
+        throw new Error(`${error.message} ${standing}`);
+      });
+  }
+
+  function draw() {
+    const { run } = session;
+    const point = awaitsReview(run);
+    undo.hidden = !canEdit() || !run.status.can_undo;
+    approve.hidden = !point;
+    const idle = point ? `The run waits for you to look at ${REVIEW_POINTS.get(point)[1]}.` : "";
+    const locked = tree.stage ? "An earlier tree can be read, but not changed." : "The tree can be changed once the run has finished.";
+    said.textContent = canEdit() ? told || idle : locked;
+  }
+
+  return {
+    element: [said, undo, approve, faults],
+    draw,
+    warn: (message) => fill(faults, problem(message)),
+    tools(chosen) {
+      node = chosen;
+      pin.textContent = node.pinned ? "Unpin" : "Pin";
+      for (const control of [...openers, pin]) control.hidden = !node.parent && control.textContent !== "Add below";
+      return canEdit() && tools;
+    },
+  };
+}

@@ -1,0 +1,73 @@
+// The explorer on a live run: its source, the choice of stage, and reading the tree again when it has changed.
+
+import { get, latestOnly } from "./api.js";
+import { fill, menu, problem } from "./controls.js";
+import { createReview } from "./review.js";
+import { stageTitle } from "./words.js";
+
+export function createLiveTree(session) {
+  const { frame, path } = session;
+  const readOutline = latestOnly((stage) => get(`${path}/outline`, { stage }));
+  /** `stage` is that of the tree on show, and blank for the latest. */
+  const tree = { context: null, stage: "", sync, latest };
+  const review = createReview(session, tree);
+  const explorer = createExplorer(frame, {
+    detail: (id) => get(`${path}/nodes/${encodeURIComponent(id)}`, { stage: tree.stage }),
+    passages: async (node, offset) => (await get(`${path}/passages`, { node, offset, limit: 60, stage: tree.stage })).items,
+    callLink: (call) => el("a", { href: `#decisions=${call}` }, "See the decision"),
+    tools: review.tools,
+    keys: [[["E"], "To the buttons that change the chosen category"]],
+  });
+  const stages = menu([], "", { onchange: () => frame.refresh() });
+  const waiting = el("div.empty");
+  const [explore] = explorer.tabs.explore.view.children;
+  const bar = el("div.toolbar", null, el("label", null, "Show", stages), review.element);
+  explore.before(bar, waiting);
+  let asked, loading;
+
+  for (const tab of Object.values(explorer.tabs)) {
+    const { show } = tab;
+    tab.show = async (address) => {
+      const before = tree.context;
+      if (before) show(address);
+      else tab === explorer.tabs.explore ? tab.view.append(waiting) : tab.view.replaceChildren(waiting);
+      bar.hidden = explore.hidden = !before;
+      try {
+        await sync();
+      } catch (error) {
+        return before ? review.warn(error.message) : fill(waiting, problem(error.message));
+      }
+      if (tree.context !== before) frame.refresh();
+    };
+  }
+
+  /** Reads the tree, unless the one on show is the one wanted. */
+  async function sync() {
+    const { version, trees } = session.run;
+    review.draw();
+    fill(waiting, el("p.lead", null, trees.length ? "Reading the tree…" : "There is no tree yet. It appears here as the run builds it."));
+    const wanted = `${version} ${stages.value}`;
+    if (trees.length && asked !== wanted) [asked, loading] = [wanted, load(stages.value)];
+    await loading;
+  }
+
+  async function latest() {
+    stages.value = "";
+    await sync();
+    return tree.context;
+  }
+
+  async function load(stage) {
+    const outline = await readOutline(stage).catch((error) => {
+      asked = null;
+      throw error;
+    });
+    waiting.remove();
+    const options = [["", "the latest tree"], ...outline.snapshots.map((one) => [one, `the tree after: ${stageTitle(one)}`])];
+    stages.replaceChildren(...menu(options, stage).children);
+    stages.value = tree.stage = stage;
+    tree.context = explorer.load(outline);
+  }
+
+  return Object.assign(tree, { tabs: explorer.tabs });
+}
