@@ -1,0 +1,125 @@
+"""Documents grouped by their metadata, and the mentions that each group has at each node."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from taxoloom.corpus.table import column_key
+from taxoloom.errors import UserError
+from taxoloom.runs.folder import RunFolder
+from taxoloom.taxonomy.tree import Taxonomy
+
+MOST_GROUPS = 1000
+_FEW_GROUPS = 40
+_LONGEST_SHOWN = 80
+_MOST_SHOWN = 6
+
+_YEAR_FIRST = re.compile(r"\s*(\d{4})(?:[-/.年](?=\d)|(?=\d{4}(?!\d)))(0[1-9]|1[0-2]|[1-9](?!\d))")
+# Not a zone such as +1000, nor the fraction of a second.
+_YEAR = re.compile(r"(?<![\d+])(?<![ ]-)(?<!:\d\d[.-])(?:[12]\d{3}|0\d{3}(?=-)|\d{3}(?=年))(?!\d)")
+_DATE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)")
+
+
+class Grouping(NamedTuple):
+    name: str
+    values: list[str]
+    """In order, with numbers by their size. The last is empty if some documents have no value."""
+    of_document: list[int]
+    """Each document's value, as a place in `values`."""
+
+
+def grouping(folder: RunFolder, by: str) -> Grouping:
+    """By a column, by `folder` or by `document`. `COLUMN:year`, `COLUMN:month` and `folder:1` take a part of it."""
+    columns = _columns(folder)
+    names = {column_key(name): name for name in columns} | {name: name for name in columns}
+    if name := names.get(by) or names.get(column_key(by)):
+        cells = columns[name]
+    else:
+        whole, _, part = map(column_key, by.rpartition(":"))
+        if whole not in names:
+            raise UserError(f"The run has no column {by!r}. Set --by to one of: {', '.join(columns)}.")
+        name = f"{names[whole]}:{part}"
+        cells = _parts(columns[names[whole]], part)
+        if not any(cells):
+            example = next(filter(None, columns[names[whole]]), "")[:_LONGEST_SHOWN]
+            form = "YYYY-MM-DD" if part == "month" else "with a year of four digits"
+            raise UserError(f"{names[whole]!r} has no {part} in values such as {example!r}. Write dates {form}.")
+    if (found := len(set(cells))) > MOST_GROUPS:
+        raise UserError(
+            f"{name!r} has {found:,} different values, over the limit of {MOST_GROUPS:,}. "
+            "Choose another column, or count dates with --by COLUMN:year."
+        )
+    return _grouped(name, cells)
+
+
+def small_groupings(folder: RunFolder) -> list[Grouping]:
+    """Those that a page can show unasked: columns with few values, dates by year, and the documents if they are few."""
+    found = []
+    for name, cells in _columns(folder).items():
+        if len(set(cells)) > _FEW_GROUPS and name != "document" and _DATE.match(next(filter(None, cells))):
+            name, cells = f"{name}:year", _parts(cells, "year")
+        if 1 < len(values := set(cells)) <= _FEW_GROUPS and max(map(len, values)) <= _LONGEST_SHOWN:
+            found.append(_grouped(name, cells))
+    return found[:_MOST_SHOWN]
+
+
+def documents_at(folder: RunFolder, tree: Taxonomy) -> dict[str | None, list[int]]:
+    """The document of each mention, by the node that holds it. Under None are the mentions that are not placed."""
+    homes, claims = tree.homes(), {mention: node for node, held in tree.nodes.items() for mention in held.claimed}
+    # Whole columns come over several times faster than rows.
+    query = "SELECT json_group_array(id), json_group_array(document), json_group_array(type) FROM mentions"
+    found: dict[str | None, list[int]] = defaultdict(list)
+    for mention, document, key in zip(*map(json.loads, folder.db.execute(query).fetchone()), strict=True):
+        found[claims.get(mention) or homes.get(key)].append(document)
+    return found
+
+
+def counts_by(
+    groups: Grouping, tree: Taxonomy, documents: Mapping[str | None, Sequence[int]]
+) -> dict[str | None, Counter[int]]:
+    """Mentions at or below each node, and unplaced under None, by their group's place in `values`."""
+    nodes = list(tree.walk())
+    counts = {node: Counter(map(groups.of_document.__getitem__, documents.get(node, ()))) for node in (None, *nodes)}
+    for node in reversed(nodes[1:]):
+        counts[tree[node].parent].update(counts[node])
+    return counts
+
+
+def _columns(folder: RunFolder) -> dict[str, list[str]]:
+    rows = folder.db.execute("SELECT id, metadata FROM documents ORDER BY position").fetchall()
+    metadata = json.loads(f"[{','.join(row['metadata'] for row in rows)}]")
+    columns = {name: [one.get(name, "").strip() for one in metadata] for name in sorted(set().union(*metadata))}
+    columns.setdefault("document", [row["id"] for row in rows])
+    return columns
+
+
+def _parts(cells: list[str], part: str) -> list[str]:
+    takers: dict[str, Callable[[str], str]] = {"year": _year, "month": _month}
+    if re.fullmatch("[1-9]", part):
+        takers[part] = lambda path: "/".join(path.split("/")[: int(part)])
+    if part not in takers:
+        raise UserError(f"A column has no part {part!r}. Write COLUMN:year, COLUMN:month, or folder:1 for top folders.")
+    taken = {cell: takers[part](cell) for cell in set(cells)}
+    return [taken[cell] for cell in cells]
+
+
+def _year(date: str) -> str:
+    return _month(date)[:4] or (found[0] if (found := _YEAR.search(date)) else "")
+
+
+def _month(date: str) -> str:
+    """Only where the year comes first, since 03/05/2024 may be in March or in May."""
+    return f"{found[1]}-{int(found[2]):02}" if (found := _YEAR_FIRST.match(date)) else ""
+
+
+def _grouped(name: str, cells: list[str]) -> Grouping:
+    values = sorted(set(cells), key=_rank)
+    places = {value: place for place, value in enumerate(values)}
+    return Grouping(name, values, [places[cell] for cell in cells])
+
+
+def _rank(value: str) -> tuple[bool, float, str, str]:
+    size = float(value) if re.fullmatch(r"-?\d+(?:\.\d+)?", value) else float("inf")
+    return not value, size, re.sub(r"\d+", lambda number: number[0].zfill(20), value.casefold()), value
