@@ -44,7 +44,7 @@ function countsSection(context, column, counts) {
   const most = Math.max(...counts);
   if (!most) return null;
   const rows = column.values.map((value, place) => ({ value, count: counts[place], total: column.totals[place] }));
-  const inOrder = new Intl.Collator("en", { numeric: true }).compare;
+  const name = column.name.replace(/(.*):year$/, "year of $1");
   const hasShares = rows.some((row) => row.count < row.total);
   const row = ({ value, count, total }) =>
     el(
@@ -56,9 +56,9 @@ function countsSection(context, column, counts) {
       hasShares && el("td.count", null, percent(count, total)),
     );
   return section(
-    `By ${column.name}`,
-    hasShares && `The number here, and its share of all that was placed from that ${column.name}.`,
-    el("table.bars", null, el("tbody", null, rows.sort((a, b) => inOrder(a.value, b.value)).map(row))),
+    `By ${name}`,
+    hasShares && `The number here, and its share of all that was placed from that ${name}.`,
+    el("table.bars", null, el("tbody", null, rows.map(row))),
   );
 }
 

@@ -21,8 +21,9 @@ def write_report(folder: RunFolder) -> None:
     from taxoloom.outputs.report_view import MOST_PASSAGES, RunView
 
     view = RunView(folder, MentionIndex(folder))
-    passages = min(MOST_PASSAGES, max(_FEWEST_PASSAGES, _PASSAGES // view.size))
-    details = view.details(folder, passages, max(_FEWEST_EDITS, _EDITS // view.size))
+    nodes = len(view.tree.nodes)
+    passages = min(MOST_PASSAGES, max(_FEWEST_PASSAGES, _PASSAGES // nodes))
+    details = view.details(folder, passages, max(_FEWEST_EDITS, _EDITS // nodes))
     script, style = explorer_script() + asset("report.js"), explorer_style()
     page = Template(asset("report_page.html"), autoescape=True).render(
         title=view.outline.root.name,

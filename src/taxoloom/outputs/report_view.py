@@ -29,7 +29,7 @@ class RunView:
         tree = folder.history.tree_after(stage) if stage else folder.history.latest_tree()
         if tree is None:
             raise UserError(f"This run has no tree after {stage!r}." if stage else "This run has no tree yet.")
-        self._tree, self.size = tree, len(tree.nodes)
+        self.tree = tree
         self._snapshots, steps = folder.history.stages_with_trees(), folder.history.steps()
         self._last_step = max(
             step.number for step in steps if not stage or (step.stage == stage and step.agent != PERSON)
@@ -78,9 +78,9 @@ class RunView:
                 children=[branch(child) for child in node.children],
             )
 
-        searched = [*index.labels.values(), *(node.name + node.definition for node in self._tree.nodes.values())]
+        searched = [*index.labels.values(), *(node.name + node.definition for node in self.tree.nodes.values())]
         return Outline(
-            root=branch(nest(self._tree, index.mentions_by_type, index.labels)),
+            root=branch(nest(self.tree, index.mentions_by_type, index.labels)),
             unplaced=[
                 Unplaced(id=id_, reason=reason, count=self.count(id_), types=types[self._place[id_]])
                 for id_, reason in self._reasons.items()
@@ -118,7 +118,7 @@ class RunView:
         if id_ in self._reasons:
             return Detail(passages=sample)
         history, left_out = history_of(folder, id_, self._last_step, edits)
-        terms = getattr(self._tree[id_], "terms", [])
+        terms = self.tree[id_].terms
         return Detail(passages=sample, counts=self._counts(id_), terms=terms, history=history, edits_left_out=left_out)
 
     def _first_lots(self, id_: str, many: int) -> list[int]:
@@ -131,8 +131,8 @@ class RunView:
     def _counts(self, node: str) -> list[list[int]]:
         documents = self._index.document[self._lots_of(node)]
         return [
-            np.bincount(grouping.of_document[documents], minlength=len(grouping.values)).tolist()
-            for grouping in self._index.groupings
+            np.bincount(groups[documents], minlength=len(grouping.values)).tolist()
+            for grouping, groups in zip(self._index.groupings, self._index.groups_of_documents, strict=True)
         ]
 
     def _types_by_holder(self) -> dict[int, list[tuple[str, int]]]:

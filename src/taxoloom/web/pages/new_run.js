@@ -49,7 +49,7 @@ export function newRunPage(frame, server) {
       optional(
         "Pause for my review",
         el("p.hint", null, "The run waits while you change the tree, and builds on your changes."),
-        [...REVIEW_POINTS].map(([value, [when]]) => choice({ type: "checkbox", name: "review", value }, when)),
+        [...REVIEW_POINTS].map(([value, [when]]) => when && choice({ type: "checkbox", name: "review", value }, when)),
       ),
     ),
     part("Estimate and start", field("Name of the run", input("title", { maxlength: 60 }), "Leave it blank to have one made."), estimate, faults, el("div.buttons", null, submit)),

@@ -13,7 +13,7 @@ export function nextStep(session) {
   const goOn = (label) => action(label, faults, resume, "primary");
   const link = (label) => el("a.button.primary", { href: "#node" }, label);
   const limit = /budget\.(tokens|money)=/.exec(run.waiting_for)?.[1];
-  const batches = run.downloads.filter((name) => name.includes("batch"));
+  const batches = run.downloads.filter((name) => name.startsWith("requests-"));
 
   function advice() {
     if (isActive(run)) {

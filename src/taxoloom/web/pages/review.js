@@ -10,7 +10,7 @@ const CONFLICT = "Someone else changed the tree while you were looking at it, so
 export function createReview(session, tree) {
   const [said, faults] = [el("p.said", { role: "status", dir: "auto" }), el("div.faults")];
   const undo = action("Undo", faults, async () => {
-    await send("undo", {}, tree.context.version, "Undone: ");
+    await send("undo", {}, tree.context.version);
     if (undo.hidden) first().focus();
   });
   const approve = action("Approve and go on", faults, async () => {
@@ -43,9 +43,9 @@ export function createReview(session, tree) {
     }
   }
 
-  async function send(verb, body, version, prefix = "") {
+  async function send(verb, body, version) {
     const { summaries } = await guarded(verb, body, version);
-    told = capitalised(`${prefix}${summaries.join("; ")}.`);
+    told = summaries.length ? `${capitalised(summaries[0])}${summaries.length > 1 ? ", and all that goes with it" : ""}.` : "Nothing was changed.";
     faults.replaceChildren();
     await session.refresh();
     await tree.sync();

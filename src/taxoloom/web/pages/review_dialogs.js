@@ -7,8 +7,8 @@ export const CHANGES = { Rename: rename, Move: move, Merge: merge, Split: split,
 
 function wording(context, { name, definition }) {
   const attributes = { lang: context.language, dir: "auto" };
-  const nameInput = el("input", { ...attributes, required: "", value: name, autocomplete: "off" });
-  const definitionInput = el("textarea", { ...attributes, rows: 4 }, definition);
+  const nameInput = el("input", { ...attributes, required: "", maxlength: 200, value: name, autocomplete: "off" });
+  const definitionInput = el("textarea", { ...attributes, rows: 4, maxlength: 2000 }, definition);
   return {
     fields: [field("Name", nameInput), field("Definition", definitionInput)],
     given: () => ({ name: nameInput.value, definition: definitionInput.value }),
@@ -40,13 +40,13 @@ function merge(context, node, submit) {
 }
 
 function split(_, node, submit) {
-  const parts = el("input", { type: "number", required: "", min: 2, value: 2 });
-  const body = field("Number of parts", parts, "What it holds is divided by likeness. You can rename the parts afterwards.");
+  const parts = el("input", { type: "number", required: "", min: 2, max: 50, value: 2 });
+  const body = field("Number of parts", parts, "What it holds is divided by likeness into new categories below it, which you can then rename.");
   dialog(`Split “${node.name}”`, body, "Split", () => submit({ op: "split", node: node.id, parts: Number(parts.value) }));
 }
 
 function remove(_, node, submit) {
-  const body = el("p", null, `Its passages, and all below it, go up to “${shownName(node.parent)}”. You can undo this.`);
+  const body = el("p", null, `The categories below it go up to “${shownName(node.parent)}”. So do its own passages, or else they are listed as unplaced. You can undo this.`);
   dialog(`Remove “${node.name}”`, body, "Remove", () => submit({ op: "remove", node: node.id }));
 }
 

@@ -15,12 +15,12 @@ export const isActive = (run) => run.state === "running" || run.state === "queue
 export const stageTitle = (stage) => stageWords(stage)[0];
 export const subjectOf = (run) => capitalised(run.subject || run.id);
 
-/** Each point at which a run can wait: when that is, and what there is to look at. */
+/** Each point at which a run can wait: when that is (if New run offers it), and what there is to look at. */
 export const REVIEW_POINTS = new Map([
   ["domains", ["Once the top level is set", "the top level"]],
   ["inducer", ["After building the tree", "the tree as it was first built"]],
   ["expander", ["After refining the tree", "the refined tree"]],
-  ["topics", ["Once topics are suggested", "the suggested topics"]],
+  ["topics", [null, "the suggested topics, in the file topics.txt in the run’s folder"]],
   ["enricher", ["After adding categories", "the added categories"]],
   ["finisher", ["Before it ends", "the finished tree"]],
 ]);
