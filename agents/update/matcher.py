@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from taxoloom.agents.classify.labels import label
+from taxoloom.agents.classify.learning import learn
 from taxoloom.agents.context import Run
 from taxoloom.agents.geometry import vectors_of_types
 from taxoloom.agents.inducer.namer import name_documents
@@ -13,10 +15,11 @@ from taxoloom.agents.item_types import Label, central_first, samples, save_item_
 from taxoloom.agents.update.findings import NO_FIT, Before, add_findings, forget_new_findings, open_types
 from taxoloom.agents.update.landscape import Landscape
 from taxoloom.agents.update.part import Part
-from taxoloom.runs.evidence import Mention, Stretch
+from taxoloom.runs.evidence import Assignment, Mention, Stretch
 from taxoloom.taxonomy.edits import Assign
 from taxoloom.taxonomy.names import name_key
 from taxoloom.vectors.embedder import Vectors, unit
+from taxoloom.vectors.neighbours import closest
 from taxoloom.vectors.novelty import NO_THEME, find_new_themes
 from taxoloom.vectors.shortlists import nearest
 
@@ -70,18 +73,20 @@ def match_items(run: Run) -> None:
         _name_themes(run, rest, themes, old)
     else:
         _have_read(run, rest)
+        matches |= _within_split_types(run, rest, old)
+        rest.mentions = [mention for mention in rest.mentions if _text(run, mention) not in matches]
     matched = [(item, match) for item in (*before.stragglers, *new) if (match := matches.get(_text(run, item)))]
     _save(run, matched, rest)
 
 
-def _text(run: Run, item: Stretch) -> str:
+def _text(run: Run, item: Stretch | Mention | Assignment) -> str:
     return run.texts[item.document][item.start : item.end]
 
 
 def _old_matches(run: Run) -> dict[str, Match]:
     """By text. What a person or a model set aside is no new theme, so it is here too."""
     return {
-        _text(run, Stretch(*found[:3])): Match(found.node, found.type)
+        _text(run, found): Match(found.node, found.type)
         for found in run.folder.evidence.assignments(run.tree)
         if found.type and found.reason != NO_FIT
     }
@@ -94,13 +99,17 @@ def _themes(run: Run, old: Mapping[str, Match], texts: Sequence[str]) -> dict[st
 
 
 def _fitting(run: Run, texts: Sequence[str]) -> dict[str, Match]:
-    from taxoloom.agents.classify.learning import learn
-
-    labels = learn(run, run.tree).label(texts, several=False) if texts else []
+    if not texts:
+        return {}
+    # Each text is one item already, and must not be cut into spans again.
+    whole = Part(run)
+    whole.editor, whole.config = run.editor, run.config.model_copy(update={"extract": "none"})
+    known = [found for found in run.folder.evidence.assignments(run.tree) if found.type and found.reason != NO_FIT]
+    labels = label(learn(whole, known), texts, several=False)
     return {
-        text: Match(label.node, label.type)
-        for text, (label, *_) in zip(texts, labels, strict=True)
-        if label.node and not run.tree[label.node].children
+        text: Match(best.node, best.type)
+        for text, (best, *_) in zip(texts, labels, strict=True)
+        if best.node and not run.tree[best.node].children
     }
 
 
@@ -140,6 +149,18 @@ def _have_read(run: Run, rest: Part) -> None:
     most = min(inducer.read_documents, max(_ALWAYS_READ, share))
     rest.config = run.config.model_copy(update={"inducer": inducer.model_copy(update={"read_documents": most})})
     name_documents(rest)
+
+
+def _within_split_types(run: Run, rest: Part, old: Mapping[str, Match]) -> dict[str, Match]:
+    """Where a person has divided a type's documents among nodes, its name does not say which: the nearest does."""
+    split = {key for concept in run.tree.nodes.values() for key in concept.claimed.values()}
+    matches = {}
+    for key in sorted(split & rest.types.keys()):
+        texts = list(dict.fromkeys(_text(run, mention) for mention in rest.mentions if mention.type == key))
+        if known := [text for text, match in old.items() if match.type == key]:
+            rows = closest(run.embedder.embed(texts), run.embedder.embed(known))
+            matches |= {text: old[known[row]] for text, row in zip(texts, rows, strict=True)}
+    return matches
 
 
 def _save(run: Run, matched: Sequence[tuple[Stretch, Match]], rest: Part) -> None:

@@ -1,6 +1,7 @@
 """`update`: a new run that holds a finished one's documents and tree, and new documents besides."""
 
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from taxoloom.api.changes import changed_inputs
@@ -17,7 +18,7 @@ from taxoloom.runs.progress import Progress
 
 
 def update(
-    run: str | Path,
+    run: str | PathLike[str],
     corpus: object,
     out: str | Path,
     *,
@@ -39,7 +40,7 @@ def update(
     if any(key.partition(".")[0] == "corpus" for key in overrides or {}):
         raise UserError("The new corpus is an argument of update. Describe it with --text, --id and --encoding.")
     require_unused(path)
-    with RunFolder(run) as source:
+    with RunFolder(Path(run)) as source:
         inputs = changed_inputs(source, overrides or {}, progress, fork_from=None, reread=False)
         if source.fact("state") != "done":
             raise UserError(f"Only a finished run can be updated. Finish it first: taxoloom resume {source.path}")
@@ -61,7 +62,7 @@ def update(
 
         with creating(path, fill) as folder:
             result = execute(inputs.config, folder, progress)
-    progress.tell(f"See what is new with: taxoloom diff {run} {out}")
+    progress.tell(f"See what is new with: taxoloom diff {source.path} {path}")
     return result
 
 

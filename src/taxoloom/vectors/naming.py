@@ -41,8 +41,8 @@ class Namer:
         self._embedder = embedder
         self._key_phrases = KeyPhrases(texts, language)
 
-    def leaves(self, groups: Sequence[Sequence[int]], centres: Vectors) -> list[str]:
-        """A distinct name for each group of indexes into the texts, given most central first."""
+    def leaves(self, groups: Sequence[Sequence[int]], centres: Vectors, taken: Collection[str] = ()) -> list[str]:
+        """A distinct name, not `taken`, for each group of indexes into the texts, given most central first."""
         shortlists = [self._key_phrases.of(group) for group in groups]
         vectors = self._embed(phrase.text for phrase in chain(*shortlists)) | self._subjects
         listings = Counter(phrase.stems for phrase in chain(*shortlists))
@@ -57,7 +57,7 @@ class Namer:
                 fit = similarity[index] - lead_of_rival - 0.5 * vectors[name] @ self._background
                 scores[name] = float(fit) + merit - 0.2 * (self._stems(name) in everywhere)
             rankings.append(scores | self._paired(groups[index], support, scores, everywhere))
-        return self._distinct(rankings, groups, taken=())
+        return self._distinct(rankings, groups, taken)
 
     def parents(
         self,

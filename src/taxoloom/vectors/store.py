@@ -44,8 +44,15 @@ class StoredEmbedder:
         return self._read([keys[text] for text in texts])
 
     def embed_unsaved(self, texts: Sequence[str]) -> Vectors:
-        """For texts that only pass through."""
-        return self._embed(texts)
+        """For texts that only pass through. Those that are stored already are not embedded again."""
+        keys = {text: self._key(text) for text in texts}
+        stored = {key for (key,) in self._select("key", list(keys.values()))}
+        if not stored:
+            return self._embed(texts)
+        known, fresh = [t for t in keys if keys[t] in stored], [t for t in keys if keys[t] not in stored]
+        vectors = dict(zip(known, self._read([keys[text] for text in known]), strict=True))
+        vectors |= zip(fresh, self._embed(fresh) if fresh else (), strict=True)
+        return np.array([vectors[text] for text in texts])
 
     def close(self) -> None:
         self._db.close()
