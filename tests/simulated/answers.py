@@ -129,3 +129,10 @@ def _verify(world, item, asked):
 @each_item("namer")
 def _name(world, item, asked):
     return {"name": world.theme(item["text"]) or ""}
+
+
+@each_item("arbiter")
+def _arbitrate(world, item, asked):
+    leaf = world.theme(item.get("trigger") or item["text"])
+    names = {asked["nodes"][node].partition(": ")[0].split(" > ")[-1]: node for node in item["options"]}
+    return {"node": names.get(leaf, "")}

@@ -1,7 +1,8 @@
 """A run's progress on standard error: a live bar on a terminal, and a line per step anywhere."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from rich.console import Console
@@ -42,7 +43,8 @@ class _TerminalProgress(Progress):
         self._bar.update(self._task, advance=items, spend=self._spend())
         if self._bar.disable and time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
             task = self._bar.tasks[0]
-            self._log(f"{task.description:<26} {task.completed:,.0f} of {task.total or 0:,.0f} items")
+            total = f" of {task.total:,.0f}" if task.total else ""
+            self._log(f"{task.description:<26} {task.completed:,.0f}{total} items")
 
     def called(self, call: Call) -> None:
         self._calls += call.source != "cache"
@@ -64,8 +66,9 @@ class _TerminalProgress(Progress):
         return f"{self._calls:,} calls, {self._tokens:,} tokens{cost}" if self._calls else ""
 
 
-def watch(work: Callable[[Progress], Result]) -> None:
-    """Do the work with progress shown, then print where its results are."""
+@contextmanager
+def showing(way_on: str) -> Iterator[Progress]:
+    """Progress on the terminal. `way_on` says how to go on after a stop, and can name the `{folder}`."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     bar = Bar(
@@ -78,11 +81,17 @@ def watch(work: Callable[[Progress], Result]) -> None:
     progress = _TerminalProgress(bar)
     try:
         with bar:
-            result = work(progress)
+            yield progress
     except KeyboardInterrupt:
-        raise RunError(f"Stopped.{_way_on(progress.folder)}") from None
+        raise RunError(f"Stopped.{_saved(progress.folder, way_on)}") from None
     except (RunError, RunPaused) as error:
-        raise type(error)(f"{error}{_way_on(progress.folder)}") from None
+        raise type(error)(f"{error}{_saved(progress.folder, way_on)}") from None
+
+
+def watch(work: Callable[[Progress], Result]) -> None:
+    """Do the work with progress shown, then print where its results are."""
+    with showing("Go on with: taxoloom resume {folder}") as progress:
+        result = work(progress)
     nodes = sum(1 for _ in result.taxonomy.walk()) - 1
     put(f"Done: {nodes:,} nodes hold {result.taxonomy.count:,} mentions.")
     for name in ("taxonomy.json", "assignments.jsonl", "report.html"):
@@ -90,5 +99,5 @@ def watch(work: Callable[[Progress], Result]) -> None:
     say(f"Open the report in a browser, or see the tree with: taxoloom show {result.path}")
 
 
-def _way_on(folder: Path | None) -> str:
-    return f"\nThe work so far is saved. Go on with: taxoloom resume {folder}" if folder else ""
+def _saved(folder: Path | None, way_on: str) -> str:
+    return f"\nThe work so far is saved. {way_on.format(folder=folder)}" if folder else ""

@@ -1,0 +1,1 @@
+"""Labelling new documents with a finished taxonomy."""

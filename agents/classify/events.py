@@ -1,0 +1,58 @@
+"""Events in new texts, found as the run found its own."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from taxoloom.agents.classify.labels import NEAR_MISS, Label, is_failure
+from taxoloom.agents.context import Run
+from taxoloom.corpus.segments import passage
+from taxoloom.runs.evidence import Assignment
+from taxoloom.taxonomy.names import tidy
+from taxoloom.vectors.trigger_model import Guess, Marked, TriggerModel
+
+_MOST_CHARACTERS = 4_000_000
+
+
+class EventClassifier:
+    def __init__(self, run: Run, assignments: Sequence[Assignment]) -> None:
+        self._texts, self._reach = run.texts, 14 if run.is_chinese else 70
+        by_document = defaultdict(list)
+        for assignment in assignments:
+            by_document[assignment.document].append(assignment)
+        texts: list[str] = []
+        self._mentions: list[Assignment] = []
+        marked, numbers, size = [], dict[str | None, int](), 0
+        # The run's order of documents makes any stretch of them a fair sample.
+        for document, found in sorted(by_document.items()):
+            for mention in (assignment for assignment in found if assignment.type):
+                marked.append(
+                    Marked(len(texts), mention.start, mention.end, numbers.setdefault(mention.node, len(numbers)))
+                )
+                self._mentions.append(mention)
+            texts.append(_without_unread(run.texts[document], found))
+            if (size := size + len(texts[-1])) > _MOST_CHARACTERS:
+                break
+        self._model = TriggerModel(texts, marked, run.language)
+        self.threshold = self._model.threshold
+
+    def candidates(self, texts: Sequence[str], threshold: float, several: bool) -> list[list[Label]]:
+        guesses = self._model.guess(texts, NEAR_MISS * threshold)
+        return [[self._label(guess, threshold) for guess in found] for found in guesses]
+
+    def _label(self, guess: Guess, threshold: float) -> Label:
+        (confidence, example), like = guess.chances[0], [self._mentions[example] for _, example in guess.chances]
+        best, options = self._mentions[example], [mention.node for mention in like if mention.node]
+        if confidence < threshold or not best.node:
+            reason = best.reason or "no word in it is likely enough to report an event"
+            return Label(guess.start, guess.end, None, confidence, reason=reason, options=options)
+        text = self._texts[best.document]
+        evidence = tidy(text[slice(*passage(text, best.start, best.end, self._reach))])
+        return Label(guess.start, guess.end, best.node, confidence, best.type, None, evidence, options)
+
+
+def _without_unread(text: str, assignments: Sequence[Assignment]) -> str:
+    """Words that no extractor read must not count as words that it passed over."""
+    for gap in assignments:
+        if not gap.type and is_failure(gap.reason):
+            text = text[: gap.start] + " " * (gap.end - gap.start) + text[gap.end :]
+    return text

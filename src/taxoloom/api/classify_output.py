@@ -1,0 +1,133 @@
+"""The file that `classify` writes. It grows in a work folder beside it, and appears only when it is whole."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from taxoloom.corpus.document import Document
+from taxoloom.errors import RunPaused, TaxoloomError, UserError
+from taxoloom.llm.requests import one_line
+from taxoloom.runs.folder import RunFolder, creating, holds_run, writing
+from taxoloom.runs.progress import Progress
+
+Row = dict[str, Any]
+Labelling = Callable[[Sequence[Document]], list[Row]]
+
+_FIRST_BYTES = b'{"doc_id": '
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def work_folder_of(out: Path) -> Path:
+    return out.with_name(f"{out.name}.work")
+
+
+def check_destination(out: Path, corpus: Path) -> None:
+    if out.is_dir() or out.suffix.lower() not in (".jsonl", ".ndjson"):
+        raise UserError(f"The rows are JSON Lines, so --out takes a file whose name ends in .jsonl, not {out}.")
+    if corpus.is_dir() and out.resolve().is_relative_to(corpus.resolve()):
+        raise UserError(f"{out} would become part of the corpus in {corpus}. Write it somewhere else.")
+    if _has_content(out):
+        with out.open("rb") as file:
+            if file.read(len(_FIRST_BYTES)) != _FIRST_BYTES:
+                raise _in_the_way(out)
+
+
+@contextmanager
+def work_folder(path: Path, *, keep: bool) -> Iterator[RunFolder]:
+    """A folder like a run's. It is removed once it holds neither unfinished rows nor a trace of calls."""
+    opening = writing(path) if holds_run(path) else creating(path, lambda new: new.set_facts(classification=True))
+    is_spent = False
+    try:
+        with opening as folder:
+            if not folder.fact("classification"):
+                raise UserError(f"{path} holds something else, and is never overwritten. Choose another --out.")
+            folder.calls.stage = "classify"
+            folder.set_facts(state="running", message="")
+            try:
+                yield folder
+                folder.set_facts(state="done")
+            except TaxoloomError as error:
+                folder.set_facts(state="paused" if isinstance(error, RunPaused) else "failed", message=str(error))
+                raise
+            finally:
+                is_spent = not (keep or folder.fact("written") or folder.calls.usage().calls)
+    finally:
+        if is_spent:
+            # The database goes last: without it, other files would make this look like someone else's folder.
+            for pattern in ("vectors.db*", "rows.partial", "run.db*", "run.lock"):
+                for file in path.glob(pattern):
+                    file.unlink()
+            path.rmdir()
+
+
+def write_rows(
+    out: Path,
+    folder: RunFolder,
+    batches: Iterable[Sequence[Document]],
+    label: Labelling,
+    basis: str,
+    progress: Progress,
+) -> None:
+    """Goes on after the last batch that was saved, if the documents up to there and the `basis` are the same."""
+    if _has_content(out):
+        _compare(out, batches, label)
+        folder.set_facts(written=None)
+        progress.tell(f"{out} already holds exactly these rows.")
+        return
+    partial, saved = folder.path / "rows.partial", folder.fact("written")
+    if not saved or not partial.exists() or partial.stat().st_size < saved["bytes"]:
+        saved = {"basis": basis, "documents": 0, "bytes": 0}
+    if saved["basis"] != basis:
+        raise _changed("The taxonomy, its examples or an option has", folder)
+    digest, documents = hashlib.sha256(), 0
+    with partial.open("ab") as file:
+        file.truncate(saved["bytes"])
+        for batch in batches:
+            digest.update(json.dumps([(document.id, document.text) for document in batch]).encode())
+            is_saved, documents = documents < saved["documents"], documents + len(batch)
+            if not is_saved:
+                size = saved["bytes"] + file.write(_lines(label(batch)))
+                file.flush()
+                os.fsync(file.fileno())
+                saved = {"basis": basis, "documents": documents, "bytes": size, "corpus": digest.hexdigest()}
+                folder.set_facts(written=saved)
+            elif documents >= saved["documents"]:
+                if digest.hexdigest() != saved["corpus"]:
+                    raise _changed("The corpus has", folder)
+                progress.tell(f"Going on after {documents:,} documents.")
+    if documents < saved["documents"]:
+        raise _changed("The corpus has", folder)
+    if _has_content(out):
+        raise _in_the_way(out)
+    partial.replace(out)
+    folder.set_facts(written=None)
+
+
+def _compare(out: Path, batches: Iterable[Sequence[Document]], label: Labelling) -> None:
+    """Repeating a finished command is no error, so that repeating is always the way on."""
+    with out.open("rb") as file:
+        lines = (_lines(label(batch)) for batch in batches)
+        if any(file.read(len(some)) != some for some in lines) or file.read(1):
+            raise _in_the_way(out)
+
+
+def _lines(rows: Iterable[Row]) -> bytes:
+    return "".join(one_line(_encode(row)) + "\n" for row in rows).encode()
+
+
+def _has_content(out: Path) -> bool:
+    return out.exists() and out.stat().st_size > 0
+
+
+def _in_the_way(out: Path) -> UserError:
+    return UserError(f"{out} holds something else, and is never overwritten. Delete it, or choose another --out.")
+
+
+def _changed(what: str, folder: RunFolder) -> UserError:
+    return UserError(
+        f"{what} changed since these rows were begun. Put it back, or delete {folder.path} to start again."
+    )
