@@ -113,7 +113,7 @@ def _sheet(found: Counts) -> Sheet:
     if not found.nodes[0].path and (unplaced := sum(found.unplaced.values())):
         rows.append(["(not placed)", None, None, unplaced, *found.unplaced.values(), *[None] * len(found.groups)])
         depths.append(0)
-    return Sheet("Counts", [*headings, *(Heading(title, 10) for title in titles)], rows, depths)
+    return Sheet("Counts", [*headings, *(Heading(title, 10) for title in titles)], rows, len(rows), depths)
 
 
 def _write(sheet: Sheet, out: Path, inputs: list[Path], progress: Progress) -> None:

@@ -1,5 +1,7 @@
 """A seed as its file gives it, and the rules that make a tree of it whatever the format."""
 
+import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -12,6 +14,8 @@ from taxoloom.taxonomy.nested import Node
 MAX_BYTES = 50_000_000
 MAX_NODES = 50_000
 """Counted after nodes with several parents are repeated."""
+MAX_LINES = 200_000
+"""Of an outline or a table, where a node may take several."""
 MAX_DEPTH = 20
 MAX_NAME = 300
 MAX_DEFINITION = 10_000
@@ -29,6 +33,8 @@ class Entry:
     definition: str = ""
     id: str = ""
     children: list["Entry"] = field(default_factory=list)
+    position: float = math.inf
+    """Its place among its siblings, where the source states one."""
 
     def below(self, names: Iterable[str]) -> "Entry":
         """The end of a new path down from here. Paths that start alike are united later."""
@@ -38,8 +44,12 @@ class Entry:
         return entry
 
 
+def position_in(text: str) -> float:
+    return float(text) if re.fullmatch(r"-?\d+(?:\.\d+)?", text) else math.inf
+
+
 def tops_of(entries: Sequence[Entry], path: Path) -> list[Entry]:
-    """For formats that link entries to their parents. Order means nothing there, so siblings are sorted."""
+    """For formats that link entries to their parents. The order of rows means nothing, so siblings are sorted."""
     ordered = sorted(entries, key=_rank)
     for entry in ordered:
         entry.children.sort(key=_rank)
@@ -57,6 +67,10 @@ def cycle(names: Sequence[str], path: Path) -> UserError:
 
 def too_many(path: Path) -> UserError:
     return UserError(f"The seed {path} is over the limit of {MAX_NODES:,} nodes, repeats included. Use a branch.")
+
+
+def too_long(path: Path) -> UserError:
+    return UserError(f"The seed {path} is over the limit of {MAX_LINES:,} lines or rows. Use a branch.")
 
 
 def too_deep(path: Path) -> UserError:
@@ -77,7 +91,8 @@ def as_tree(tops: Sequence[Entry], path: Path) -> Node:
         definition = " ".join(dict.fromkeys(filter(None, (tidy(entry.definition) for entry in entries))))
         if above and not name:
             raise UserError(f"The seed {path} has a node with no name, under {_trail(above) or 'its root'}. Name it.")
-        if len(name) > MAX_NAME or len(definition) > MAX_DEFINITION:
+        # A run's root is named by its subject, which may be a few sentences.
+        if len(name) > (MAX_NAME if above else MAX_DEFINITION) or len(definition) > MAX_DEFINITION:
             raise UserError(
                 f"In the seed {path}, {_trail([*above, name])} is over the limit of {MAX_NAME} characters "
                 f"for a name, or {MAX_DEFINITION:,} for a definition. Shorten it."
@@ -115,8 +130,8 @@ def _make_ids_distinct(root: Node) -> None:
             node.id = new
 
 
-def _rank(entry: Entry) -> tuple[int, str, str, str, str]:
-    return len(entry.id), entry.id, name_key(entry.name), entry.name, entry.definition
+def _rank(entry: Entry) -> tuple[float, int, str, str, str, str]:
+    return entry.position, len(entry.id), entry.id, name_key(entry.name), entry.name, entry.definition
 
 
 def _trail(names: Sequence[str]) -> str:

@@ -12,6 +12,8 @@ from taxoloom.errors import UserError
 from taxoloom.taxonomy.names import name_key
 
 _CHILDREN_KEYS = ("children", "subcategories", "subtopics", "narrower", "categories", "nodes", "items")
+_VALUES_IN_A_NODE = 16
+"""At most: itself, its fields and its list of children."""
 
 
 class Pairs(list[tuple[str, "Value"]]):
@@ -45,12 +47,24 @@ def parse_yaml(text: str, path: Path) -> Value:
         return made[node]
 
     try:
-        return [value_of(document) for document in yaml.compose_all(text, yaml.SafeLoader)]
+        _check_size(text, path)
+        return [value_of(document) for document in yaml.compose_all(text, yaml.CSafeLoader)]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise UserError(f"{path}{line}: this is not valid YAML: {error.problem}.") from None
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not valid YAML: {error}.") from None
+
+
+def _check_size(text: str, path: Path) -> None:
+    """Before anything is built. The quick parser would overflow its stack on deep nesting."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, yaml.CSafeLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _VALUES_IN_A_NODE * seed_entries.MAX_DEPTH:
+            raise too_deep(path)
+        if count > _VALUES_IN_A_NODE * seed_entries.MAX_NODES:
+            raise too_many(path)
 
 
 def nested_entries(top: Value, path: Path) -> list[Entry]:
@@ -59,8 +73,8 @@ def nested_entries(top: Value, path: Path) -> list[Entry]:
 
     def entries(value: Value, above: tuple[str, ...]) -> list[Entry]:
         nonlocal count
-        # Aliases can multiply a small file. A node takes several values: itself, its fields and its children.
-        if (count := count + 1) > 12 * seed_entries.MAX_NODES:
+        # Aliases can multiply a small file.
+        if (count := count + 1) > _VALUES_IN_A_NODE * seed_entries.MAX_NODES:
             raise too_many(path)
         if not isinstance(value, list):
             return [node(_text(value), Pairs(), above)] if _text(value).strip() else []

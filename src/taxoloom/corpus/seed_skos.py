@@ -1,11 +1,13 @@
 """Seeds as SKOS. The parser is given the file's content, and nothing that it could fetch."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from taxoloom.corpus.seed_entries import Entry, tops_of
+from taxoloom.corpus import seed_entries
+from taxoloom.corpus.seed_entries import Entry, position_in, too_many, tops_of
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.names import tidy
 
@@ -18,11 +20,15 @@ SCHEMA = "http://schema.org/"
 """Its `position` orders siblings, for which SKOS has no property."""
 # Relative IRIs would otherwise take in the folder that the command runs in.
 _BASE = "https://seed.invalid/"
+_CONCEPT = re.compile(rb"(?<!</)(?:skos:|core#)Concept\b")
 
 
 def skos_entries(content: str | bytes, syntax: str, path: Path) -> list[Entry]:
     from rdflib import DC, DCTERMS, OWL, RDF, RDFS, SKOS, Literal, URIRef
 
+    # Parsing so many would take a minute.
+    if len(_CONCEPT.findall(content.encode() if isinstance(content, str) else content)) > seed_entries.MAX_NODES:
+        raise too_many(path)
     graph = _parse(content, syntax, path)
     links = {*graph.subject_objects(SKOS.narrower), *((b, a) for a, b in graph.subject_objects(SKOS.broader))}
     languages = Counter(label.language for label in graph.objects(None, SKOS.prefLabel) if isinstance(label, Literal))
@@ -42,6 +48,7 @@ def skos_entries(content: str | bytes, syntax: str, path: Path) -> list[Entry]:
             text(subject, SKOS.prefLabel, RDFS.label, DCTERMS.title, DC.title, SKOS.altLabel),
             text(subject, SKOS.definition, SKOS.scopeNote, DCTERMS.description, RDFS.comment),
             text(subject, SKOS.notation) or iri,
+            position=position_in(text(subject, URIRef(f"{SCHEMA}position"))),
         )
 
     typed = {*graph.subjects(RDF.type, SKOS.Concept), *graph.objects(None, SKOS.hasTopConcept)}
@@ -57,9 +64,11 @@ def skos_entries(content: str | bytes, syntax: str, path: Path) -> list[Entry]:
         if parent in concepts and child in concepts:
             concepts[parent].children.append(concepts[child])
     tops = tops_of(list(concepts.values()), path)
-    schemes = [entry(scheme) for scheme in graph.subjects(RDF.type, SKOS.ConceptScheme)]
-    if len(schemes) == 1 and schemes[0].name and (len(tops) > 1 or not tops[0].children):
-        return [Entry(schemes[0].name, schemes[0].definition, children=tops)]
+    schemes = list(graph.subjects(RDF.type, SKOS.ConceptScheme))
+    if len(schemes) == 1 and (scheme := entry(schemes[0])).name:
+        notation = text(schemes[0], SKOS.notation)
+        if notation or len(tops) > 1 or not tops[0].children:
+            return [Entry(scheme.name, scheme.definition, notation, tops)]
     return tops
 
 
@@ -73,6 +82,9 @@ def _parse(content: str | bytes, syntax: str, path: Path) -> "Graph":
             json.loads(content, object_pairs_hook=lambda pairs: _refuse_remote_context(pairs, path))
         # rdflib warns of its own deprecated classes.
         with warnings.catch_warnings(action="ignore"):
+            if syntax != "json-ld":
+                return Graph().parse(data=content, format=syntax, publicID=_BASE)
+            # JSON-LD may hold several graphs.
             dataset, graph = Dataset(), Graph()
             dataset.parse(data=content, format=syntax, publicID=_BASE)
             for subject, predicate, value, _ in dataset.quads():

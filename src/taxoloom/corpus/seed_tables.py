@@ -5,7 +5,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from taxoloom.corpus.seed_entries import DEFINITION_KEYS, ID_KEYS, MAX_DEPTH, NAME_KEYS, Entry, too_deep, tops_of
+from taxoloom.corpus import seed_entries
+from taxoloom.corpus.formulas import unguarded
+from taxoloom.corpus.seed_entries import (
+    DEFINITION_KEYS,
+    ID_KEYS,
+    MAX_DEPTH,
+    NAME_KEYS,
+    Entry,
+    position_in,
+    too_deep,
+    too_long,
+    tops_of,
+)
 from taxoloom.corpus.table import Table, cell_text
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.names import name_key, tidy
@@ -15,6 +27,7 @@ _LEVEL = re.compile(
     r"(?:level|lvl|l|tier|depth|category|cat) ?(\d+)(?: name| label)?|第?([一二三四五六七八九])[级层].*"
 )
 _NOT_LEVELS = ("note", "notes", "comment", "comments", "example", "examples", "synonyms", "keywords", "source", "备注")
+_ORDER_KEYS = ("order", "position")
 _NO_PARENT = ("", "0", "-1", "-", "none", "null", "nan", "na", "n/a", "root")
 
 Row = tuple[int, dict[str, str]]
@@ -24,8 +37,13 @@ def has_parents(columns: Sequence[str]) -> bool:
     return any(_PARENT.search(_words(column)) for column in columns)
 
 
-def table_entries(table: Table, path: Path) -> list[Entry]:
-    rows = [(n, {column: tidy(cell_text(row.get(column))) for column in table.columns}) for n, row in table.rows]
+def table_entries(table: Table, path: Path, *, is_csv: bool = False) -> list[Entry]:
+    def text(value: object) -> str:
+        return tidy(unguarded(cell_text(value)) if is_csv else cell_text(value))
+
+    if len(table.rows) > seed_entries.MAX_LINES:
+        raise too_long(path)
+    rows = [(number, {column: text(row.get(column)) for column in table.columns}) for number, row in table.rows]
     rows = [(number, row) for number, row in rows if "".join(row.values()).strip("`")]
     columns = list(dict.fromkeys(table.columns))
     if len(columns) < len(table.columns):
@@ -50,7 +68,11 @@ def _from_parents(table: Table, columns: list[str], rows: list[Row]) -> list[Ent
         name, definition = definition, ""
     if not name:
         raise _unclear(table)
-    entries = [Entry(row[name], row.get(definition, ""), row.get(id_column, "")) for _, row in rows]
+    order = _column(others, _ORDER_KEYS)
+    entries = [
+        Entry(row[name], row.get(definition, ""), row.get(id_column, ""), position=position_in(row.get(order, "")))
+        for _, row in rows
+    ]
     by_id: dict[str, list[Entry]] = defaultdict(list)
     by_name: dict[str, list[Entry]] = defaultdict(list)
     for (number, _), entry in zip(rows, entries, strict=True):

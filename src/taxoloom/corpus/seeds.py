@@ -3,9 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
+from taxoloom.corpus import seed_entries
 from taxoloom.corpus.contents import read_bytes
 from taxoloom.corpus.files import TABLE_FORMATS, format_of
-from taxoloom.corpus.seed_entries import MAX_BYTES, NAME_KEYS, Entry, as_tree, too_deep
+from taxoloom.corpus.seed_entries import MAX_BYTES, NAME_KEYS, Entry, as_tree, too_deep, too_long
 from taxoloom.corpus.seed_nested import Pairs, Value, nested_entries, parse_json, parse_yaml
 from taxoloom.corpus.seed_outline import outline_entries
 from taxoloom.corpus.seed_skos import SYNTAXES, skos_entries
@@ -14,9 +15,14 @@ from taxoloom.corpus.table import Table
 from taxoloom.corpus.tables import read_tables
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.nested import Node
+from taxoloom.textfiles import not_utf8
 
+TREE_SHEET = "Taxonomy"
+"""The sheet that is read, if a workbook has one of this name."""
 _NESTED = (".json", ".yaml", ".yml")
-_OUTLINES = (".txt", ".text", ".md", ".markdown")
+_MARKDOWN = (".md", ".markdown")
+_OUTLINES = (".txt", ".text", *_MARKDOWN)
+_DELIMITED = (".csv", ".tsv", ".tab")
 _FORMATS = tuple(dict.fromkeys((*_NESTED, *_OUTLINES, *TABLE_FORMATS, *SYNTAXES)))
 
 
@@ -33,19 +39,24 @@ def read_seed(path: Path) -> Node:
 
 
 def _entries(path: Path) -> list[Entry]:
-    content, form = read_bytes(path, MAX_BYTES), format_of(path)
+    form = format_of(path)
+    # A workbook may hold much beside the tree.
+    content = b"" if form == ".xlsx" else read_bytes(path, MAX_BYTES)
     if form not in _FORMATS:
         raise UserError(f"The seed {path} is of no known format. Give one of {', '.join(_FORMATS)}, or a run's folder.")
     if SYNTAXES.get(form) == "xml":
         return skos_entries(content, "xml", path)
     text = "" if form in (".xlsx", ".parquet") else _text(content, path)
     if form in TABLE_FORMATS and form not in _NESTED:
-        sheets = read_tables(path, None, "utf-8", "")
-        return table_entries(max(sheets, key=lambda sheet: len(sheet.rows)), path)
+        sheets = read_tables(path, None, "utf-8", "", seed_entries.MAX_LINES + 1)
+        largest = max(sheets, key=lambda sheet: (sheet.sheet == TREE_SHEET, len(sheet.rows)))
+        return table_entries(largest, path, is_csv=form in _DELIMITED)
     if form in SYNTAXES:
         return skos_entries(text, SYNTAXES[form], path)
     if form in _OUTLINES:
-        return outline_entries(text)
+        if max(text.count("\n"), text.count("\r")) > seed_entries.MAX_LINES:
+            raise too_long(path)
+        return outline_entries(text, is_markdown=form in _MARKDOWN)
     value = parse_json(text, path) if form == ".json" else parse_yaml(text, path)
     while isinstance(value, list) and len(value) == 1 and not isinstance(value, Pairs):
         value = value[0]
@@ -62,7 +73,7 @@ def _text(content: bytes, path: Path) -> str:
     with suppress(UnicodeDecodeError):
         if "\0" not in (text := content.decode("utf-8-sig")):
             return text
-    raise UserError(f"The seed {path} is not UTF-8 text. Save it again as UTF-8.")
+    raise not_utf8(path, "seed")
 
 
 def _listed(value: Value) -> list[Value]:

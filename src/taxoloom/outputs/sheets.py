@@ -21,6 +21,8 @@ class Sheet(NamedTuple):
     title: str
     headings: Sequence[Heading]
     rows: Iterable[Sequence[Cell]]
+    length: int
+    """The number of rows, which may be made only as they are written."""
     depths: Sequence[int] = ()
     """For a tree, each row's depth."""
 

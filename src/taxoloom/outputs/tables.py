@@ -45,7 +45,7 @@ def node_sheet(root: Node) -> Sheet:
         for n, at in enumerate(found, start=1)
         for node, parent, names in [at]
     ]
-    return Sheet("Taxonomy", headings, rows, [len(place.names) for place in found])
+    return Sheet("Taxonomy", headings, rows, len(rows), [len(place.names) for place in found])
 
 
 def assignment_sheet(folder: RunFolder) -> Sheet:
@@ -81,7 +81,8 @@ def assignment_sheet(folder: RunFolder) -> Sheet:
                 *[cells[position] for _, cells in columns],
             )
 
-    return Sheet("Assignments", headings, rows())
+    (length,) = folder.db.execute("SELECT (SELECT count(*) FROM mentions) + (SELECT count(*) FROM gaps)").fetchone()
+    return Sheet("Assignments", headings, rows(), length)
 
 
 def _typed(cells: list[str]) -> tuple[type[str | int | float], list[Cell]]:

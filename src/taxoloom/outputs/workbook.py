@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import chain, count, islice, product
+from itertools import count, islice, product
 from pathlib import Path
 from string import ascii_uppercase
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -30,10 +30,10 @@ def write_workbook(path: Path, sheets: Iterable[Sheet], notify: Callable[[str], 
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         for sheet in sheets:
             cells = _Cells()
-            for number, rows in enumerate(_pages(sheet.rows), start=1):
+            for number, page in enumerate(_pages(sheet), start=1):
                 titles.append(f"{sheet.title} {number}" if number > 1 else sheet.title)
                 with _member(archive, parts.sheet_name(len(titles))) as file:
-                    file.writelines(_worksheet(sheet, rows, cells))
+                    file.writelines(_worksheet(page, cells))
                 if number > 1:
                     notify(f"A sheet holds {MAX_ROWS:,} rows, so {sheet.title!r} goes on in {titles[-1]!r}.")
             if cells.cut:
@@ -58,11 +58,12 @@ def _member(archive: ZipFile, name: str) -> Iterator[io.TextIOWrapper]:
         raise UserError("A sheet would take over 2 GB, which is too much for a workbook. Export CSV.") from None
 
 
-def _pages(rows: Iterable[Sequence[Cell]]) -> Iterator[Iterable[Sequence[Cell]]]:
-    rest = iter(rows)
-    yield islice(rest, MAX_ROWS - 1)
-    for first in rest:
-        yield chain([first], islice(rest, MAX_ROWS - 2))
+def _pages(sheet: Sheet) -> Iterator[Sheet]:
+    rows, room = iter(sheet.rows), MAX_ROWS - 1
+    for start in range(0, sheet.length or 1, room):
+        length = min(room, sheet.length - start)
+        yield sheet._replace(rows=islice(rows, length), length=length, depths=sheet.depths[start:])
+    assert next(rows, None) is None
 
 
 class _Cells:
@@ -90,7 +91,7 @@ def _text_xml(text: str, style: int) -> str:
     return f' s="{style}" t="inlineStr"><is><t{space}>{escaped}</t></is></c>'
 
 
-def _worksheet(sheet: Sheet, rows: Iterable[Sequence[Cell]], cells: _Cells) -> Iterator[str]:
+def _worksheet(sheet: Sheet, cells: _Cells) -> Iterator[str]:
     names = [heading.name for heading in sheet.headings]
     if len(names) > MAX_COLUMNS:
         raise UserError(f"Excel holds {MAX_COLUMNS:,} columns, and this table has {len(names):,}. Export CSV.")
@@ -107,14 +108,15 @@ def _worksheet(sheet: Sheet, rows: Iterable[Sequence[Cell]], cells: _Cells) -> I
 
     # The filter's button takes some of a heading's room.
     widths = [max(heading.width, min(len(heading.name) + 4, 40)) for heading in sheet.headings]
-    yield parts.sheet_start(widths, min(max(sheet.depths, default=0), _DEEPEST_OUTLINE))
+    extent = f"A1:{letters[-1]}{sheet.length + 1}"
+    yield parts.sheet_start(extent, widths, min(max(sheet.depths, default=0), _DEEPEST_OUTLINE))
     yield row_xml(1, names, [parts.HEADING] * len(names))
-    number, plain = 1, [parts.TEXT] * len(names)
-    for number, row in enumerate(rows, start=2):
+    plain = [parts.TEXT] * len(names)
+    for number, row in enumerate(sheet.rows, start=2):
         if sheet.depths:
             depth = sheet.depths[number - 2]
             outline = f' outlineLevel="{min(depth, _DEEPEST_OUTLINE)}"'
             yield row_xml(number, row, [parts.indented(depth), *plain[1:]], outline)
         else:
             yield row_xml(number, row, plain)
-    yield f'</sheetData><autoFilter ref="A1:{letters[-1]}{number}"/></worksheet>'
+    yield f'</sheetData><autoFilter ref="{extent}"/></worksheet>'

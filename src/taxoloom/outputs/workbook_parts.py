@@ -20,11 +20,11 @@ def sheet_name(number: int) -> str:
     return f"xl/worksheets/sheet{number}.xml"
 
 
-def sheet_start(widths: Sequence[int], outline_levels: int) -> str:
+def sheet_start(extent: str, widths: Sequence[int], outline_levels: int) -> str:
     """The first row and the first column stay in view, and a branch folds up into the row above it."""
     columns = (f'<col min="{n}" max="{n}" width="{width}" customWidth="1"/>' for n, width in enumerate(widths, 1))
     return (
-        f'<worksheet xmlns="{_MAIN}"><sheetPr><outlinePr summaryBelow="0"/></sheetPr>'
+        f'<worksheet xmlns="{_MAIN}"><sheetPr><outlinePr summaryBelow="0"/></sheetPr><dimension ref="{extent}"/>'
         '<sheetViews><sheetView workbookViewId="0">'
         '<pane xSplit="1" ySplit="1" topLeftCell="B2" activePane="bottomRight" state="frozen"/>'
         "</sheetView></sheetViews>"
