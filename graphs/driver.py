@@ -1,8 +1,10 @@
 """Runs a method's graph in a run folder, from its last checkpoint if it has one."""
 
 import contextvars
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.types import Command
 from langsmith import tracing_context
 
 from taxoloom.agents.context import open_run
@@ -20,12 +22,13 @@ from taxoloom.taxonomy.tree import Taxonomy
 _THREAD: RunnableConfig = {"configurable": {"thread_id": "run"}}
 
 
-def drive(config: Config, folder: RunFolder, progress: Progress) -> None:
+def drive(config: Config, folder: RunFolder, progress: Progress) -> dict[str, Any] | None:
+    """Returns the review that the graph waits at, if it does."""
     # Called from a node of another graph, ours would otherwise take on that graph's checkpointer and tracing.
-    contextvars.Context().run(_drive, config, folder, progress)
+    return contextvars.Context().run(_drive, config, folder, progress)
 
 
-def _drive(config: Config, folder: RunFolder, progress: Progress) -> None:
+def _drive(config: Config, folder: RunFolder, progress: Progress) -> dict[str, Any] | None:
     # A LangSmith key in the environment must not send the corpus anywhere.
     with (
         tracing_context(enabled=False),
@@ -35,9 +38,16 @@ def _drive(config: Config, folder: RunFolder, progress: Progress) -> None:
         if isinstance(config.embeddings, Server):
             folder.calls.stage = folder.fact("first_stage", "inducer")
             run.embedder.embed(["probe"])
-        start = None if saver.get_tuple(_THREAD) else _first_state(config, folder)
+        start: State | Command[str] | None = None if saver.get_tuple(_THREAD) else _first_state(config, folder)
         graph = update_graph() if folder.fact("update") else method_graph(config.method)
-        graph.compile(checkpointer=saver).invoke(start, _THREAD, context=run, durability="sync")
+        compiled = graph.compile(checkpointer=saver)
+        # The approval is a fact of the folder, so that a kill on either side of it neither loses nor repeats it.
+        while stops := compiled.invoke(start, _THREAD, context=run, durability="sync").get("__interrupt__"):
+            waiting: dict[str, Any] = stops[0].value
+            if waiting["point"] not in folder.fact("approved", []):
+                return waiting
+            start = Command(resume="approved")
+        return None
 
 
 def _first_state(config: Config, folder: RunFolder) -> State:

@@ -9,6 +9,7 @@ from taxoloom.agents.enricher.candidates import distinct_candidates
 from taxoloom.agents.enricher.collector import collect_leads, frequent_types
 from taxoloom.agents.enricher.conceptualizer import conceptualize
 from taxoloom.agents.enricher.positioner import position
+from taxoloom.graphs.review import REVIEW, add_review, after_collector
 from taxoloom.graphs.state import State
 from taxoloom.graphs.steps import Update, Wiring, Work
 
@@ -25,7 +26,14 @@ def enricher() -> Wiring:
     }
     graph = Wiring()
     graph.add_steps("enricher", steps)
-    for source, target in pairwise([START, *steps, END]):
+    add_review(graph, REVIEW, after_collector)
+    graph.add_edge(START, "collector")
+    graph.add_branch(
+        "collector",
+        lambda run, _: REVIEW if after_collector(run.config) else "conceptualizer",
+        [REVIEW, "conceptualizer"],
+    )
+    for source, target in pairwise([REVIEW, *list(steps)[1:], END]):
         graph.add_edge(source, target)
     return graph
 

@@ -11,6 +11,7 @@ from taxoloom.agents.inducer.namer import name_documents
 from taxoloom.agents.inducer.rounds import induction_tasks
 from taxoloom.agents.inducer.seed_classifier import classify_into_seed
 from taxoloom.graphs.grouping import grouping_steps, needs_round
+from taxoloom.graphs.review import REVIEW, add_review, after_classifier
 from taxoloom.graphs.state import State
 from taxoloom.graphs.steps import Wiring, Work
 
@@ -33,10 +34,16 @@ def inducer() -> Wiring:
     graph = up_to_the_classifier(
         lambda run: classify_into_seed(run) if run.config.seed else classify(run), grouping_steps(induction_tasks)
     )
-    graph.add_branch("classifier", _next_round, ["generator", END])
+    add_review(graph, REVIEW, after_classifier)
+    graph.add_branch("classifier", _after_classifier, [REVIEW, "generator", END])
+    graph.add_branch(REVIEW, _next_round, ["generator", END])
     graph.add_edge("generator", "merger")
     graph.add_branch("merger", _next_round, ["generator", END])
     return graph
+
+
+def _after_classifier(run: Run, state: State) -> str:
+    return REVIEW if after_classifier(run.config) else _next_round(run, state)
 
 
 def _next_round(run: Run, state: State) -> str:

@@ -11,7 +11,7 @@ from taxoloom.taxonomy.names import name_key
 
 def distinct_candidates(run: Run, candidates: Sequence[Candidate]) -> list[Candidate]:
     """Without those that a node, or an earlier candidate, already stands for."""
-    taken = {name_key(concept.name) for concept in run.tree.nodes.values()}
+    taken = {name_key(concept.name) for concept in run.tree.nodes.values()} | set(run.tree.retired)
     by_name: dict[str, Candidate] = {}
     for candidate in candidates:
         if (key := name_key(candidate.name)) not in taken:

@@ -11,6 +11,7 @@ from taxoloom.agents.context import Run
 from taxoloom.agents.enricher.collector import Candidate
 from taxoloom.agents.geometry import described, vectors_of_nodes
 from taxoloom.agents.inducer import classifier
+from taxoloom.agents.intake.seeder import has_domains
 from taxoloom.agents.wording import shortened, word_types
 from taxoloom.llm.questions import Batch, Item, Role
 from taxoloom.llm.replies import Answer, Prose
@@ -141,15 +142,19 @@ def _propose(
 
 
 def _insert(run: Run, candidate: Candidate, answer: Position, call: int) -> None:
-    node = answer.node
-    # Documents lie in leaves only. A leaf that holds some covers a topic already; the user's term goes beside it.
-    if answer.verdict == "under" and not run.finds_events and run.tree[node].holds_mentions:
-        if candidate.origin == "topic":
+    tree, node = run.tree, answer.node
+    # Documents lie in leaves only, and a pinned leaf stays one. It covers a topic already; a term goes beside it.
+    stays_a_leaf = tree[node].is_pinned_leaf or (not run.finds_events and tree[node].holds_mentions)
+    if answer.verdict == "under" and stays_a_leaf:
+        if candidate.origin != "ontology":
             return
-        node = run.tree.parent_of(node)
-    if node == ROOT and (run.config.domains or answer.verdict == "same"):
+        node = tree.parent_of(node)
+    types = [key for key in candidate.types if tree.may_take(node, key)]
+    if candidate.types and not types:
+        return
+    if node == ROOT and (has_domains(run) or answer.verdict == "same"):
         return
     if answer.verdict == "under":
         node = run.editor.add(node, candidate.name, answer.definition or candidate.definition, candidate.origin, call)
-    if types := [key for key in candidate.types if key not in run.tree[node].members]:
+    if types := [key for key in types if key not in tree[node].members]:
         run.editor.apply(Assign(node=node, types=types), call)

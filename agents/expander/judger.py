@@ -92,7 +92,7 @@ def _shown(run: Run, node: str) -> Json:
 def _could_be_one(run: Run, first: str, second: str) -> bool:
     """A node is always like its ancestors; that is suspect only when their names are the same."""
     tree = run.tree
-    if tree[first].fixed and tree[second].fixed:
+    if (tree[first].fixed and tree[second].fixed) or tree[first].pinned or tree[second].pinned:
         return False
     if tree.is_within(first, second) or tree.is_within(second, first):
         return name_key(tree[first].name) == name_key(tree[second].name)

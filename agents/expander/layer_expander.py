@@ -4,6 +4,7 @@ import numpy as np
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.geometry import mass
+from taxoloom.agents.intake.seeder import has_domains
 from taxoloom.agents.wording import shortened
 from taxoloom.llm.questions import Batch, Item, Role
 from taxoloom.llm.replies import Answer, Name, Prose, Typed
@@ -46,7 +47,7 @@ ROLE = Role(
 
 def families_at(run: Run, layer: int) -> list[str]:
     """The heads of a layer. The user's domains are never added to."""
-    depth = layer + bool(run.config.domains)
+    depth = layer + has_domains(run)
     if layer >= run.config.expander.layers:
         return []
     return [node for node in run.tree.walk() if run.tree[node].children and len(run.tree.path(node)) == depth]
@@ -76,7 +77,7 @@ def _item(run: Run, head: str, room: float, counts: dict[str, int]) -> Item[str]
             "ref": node,
             "name": tree[node].name,
             **definition,
-            **({"fixed": True} if tree[node].origin == "seed" else {}),
+            **({"fixed": True} if tree[node].origin == "seed" or tree[node].pinned else {}),
         }
 
     for nodes, children, characters in _VIEWS:
@@ -126,10 +127,12 @@ def _apply(run: Run, head: str, additions: list[NewNode], moves: list[Reassignme
     for new in additions:
         if not in_family(new.parent) or tree.child_named(new.parent, new.name):
             continue
+        if tree[new.parent].is_pinned_leaf or tree.is_retired(new.name):
+            continue
         children = [
             node for node in dict.fromkeys(new.children) if in_family(node) and not tree.is_within(new.parent, node)
         ]
-        movable = [node for node in children if not tree[node].fixed]
+        movable = [node for node in children if not tree.is_anchored(node) and not tree.leaves_a_pin(node, new.parent)]
         # A parent for all of a node's children, or only for the user's own nodes, would add nothing.
         if children and (not movable or set(children) == set(tree[new.parent].children)):
             continue

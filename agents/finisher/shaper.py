@@ -30,7 +30,7 @@ def _prune(run: Run, call: int) -> None:
     counts, from_corpus = run.counts(), ("corpus", "frequent", *["topic"] * run.is_local)
     for node in _bottom_up(run):
         if run.tree[node].origin in from_corpus and not counts[node] and not run.tree[node].children:
-            run.editor.apply(Remove(node=node), call)
+            run.editor.attempt(Remove(node=node), call)
 
 
 def _move_documents_to_leaves(run: Run, call: int) -> None:
@@ -45,15 +45,15 @@ def _flatten(run: Run, depth: int, call: int) -> None:
     tree = run.tree
 
     def too_deep() -> str | None:
-        """The seed keeps its places, however deep."""
+        """The seed and what is pinned keep their places, however deep."""
         inner = (node for node in tree.walk() if len(tree.path(node)) >= depth)
-        return next((child for node in inner for child in tree[node].children if not tree[child].fixed), None)
+        return next((child for node in inner for child in tree[node].children if not tree.is_anchored(child)), None)
 
     while node := too_deep():
-        if tree[tree.parent_of(node)].fixed:
+        if not tree.is_anchored(parent := tree.parent_of(node)):
+            _dissolve(run, parent, call)
+        if node in tree and tree[node].parent == parent:
             run.editor.apply(Remove(node=node), call)
-        else:
-            _dissolve(run, tree.parent_of(node), call)
 
 
 def _dissolve_small_families(run: Run, call: int) -> bool:
@@ -64,8 +64,8 @@ def _dissolve_small_families(run: Run, call: int) -> bool:
         first = tree[node].children[0]
         if tree[first].origin == "frequent" and tree[node].members:
             # Beside the leaf that it came from, a lone frequent type would only repeat it.
-            run.editor.apply(Remove(node=first), call)
-        elif not tree[node].fixed:
+            run.editor.attempt(Remove(node=first), call)
+        elif not tree.is_anchored(node):
             _dissolve(run, node, call)
         # The user's node stays, so its only child goes, unless that is the user's term or the root's last leaf.
         elif (
@@ -91,7 +91,7 @@ def _redefine_parents(run: Run, call: int) -> None:
     counts = run.counts()
     for node in _bottom_up(run):
         concept = run.tree[node]
-        if concept.children and concept.origin == "corpus" and not concept.members:
+        if concept.children and concept.origin == "corpus" and not concept.members and not concept.pinned:
             definition = define_by_children(run, concept.children, counts)
             if definition != concept.definition:
                 run.editor.apply(Rename(node=node, name=concept.name, definition=definition), call)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from taxoloom.agents.context import Run
+from taxoloom.agents.finisher.wordings import find_wordings
 from taxoloom.agents.geometry import described, vectors_of_types
 from taxoloom.agents.wording import shortened
-from taxoloom.corpus.quotes import folded, occurrences
+from taxoloom.corpus.quotes import folded
 from taxoloom.llm.questions import Batch, Item, Role
 from taxoloom.llm.replies import Answer
 from taxoloom.taxonomy.edits import Assign
@@ -35,7 +36,8 @@ def verify(run: Run) -> None:
 def _unsupported(run: Run) -> list[str]:
     counts = run.counts()
     outside = ("knowledge", "topic", "ontology")
-    return [node for node in run.tree.walk() if run.tree[node].origin in outside and not counts[node]]
+    empty = ((node, run.tree[node]) for node in run.tree.walk() if not counts[node])
+    return [node for node, c in empty if c.origin in outside or (c.origin == "user" and c.is_pinned_leaf)]
 
 
 def _match_wording(run: Run, nodes: Sequence[str]) -> None:
@@ -47,13 +49,15 @@ def _match_wording(run: Run, nodes: Sequence[str]) -> None:
     starts = [offsets[mention.document] + mention.start for mention in run.mentions]
     ends = list(accumulate((offsets[mention.document] + mention.end for mention in run.mentions), max))
     taken: set[int] = set()
-    for node in sorted(nodes, key=lambda node: -len(run.tree[node].name)):
-        name = run.tree[node].name
+    tree = run.tree
+    wordings = find_wordings(corpus, [folded(tree[node].name) for node in nodes if len(tree[node].name) > 1])
+    for node in sorted(nodes, key=lambda node: -len(tree[node].name)):
+        name = tree[node].name
         found = {
             number: run.mentions[number].type
-            for start, end in (occurrences(corpus, folded(name)) if len(name) > 1 else ())
+            for start, end in wordings.get(folded(name), ())
             for number in range(bisect_right(ends, start), bisect_left(starts, end))
-            if number not in taken
+            if number not in taken and tree.may_take(node, run.mentions[number].type, number)
         }
         if found:
             taken.update(found)
@@ -91,6 +95,7 @@ def _match_types(run: Run, nodes: Sequence[str]) -> None:
     taken: set[str] = set()
     for node, decision in run.decide(ROLE, [Batch([item(node) for node in nodes])], propose).items():
         numbers = decision.answer.options if decision.answer else []
-        if types := sorted({offered[node][n] for n in numbers if n in offered[node]} - taken):
+        chosen = {offered[node][n] for n in numbers if n in offered[node]} - taken
+        if types := sorted(key for key in chosen if tree.may_take(node, key)):
             taken.update(types)
             run.editor.apply(Assign(node=node, types=types), decision.call)

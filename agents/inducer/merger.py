@@ -100,6 +100,7 @@ def _add_parents(run: Run, head: str, groups: Sequence[Unified]) -> bool:
     tree, before = run.tree, len(run.tree[head].children)
     # A group of one is carried up as it is, and a group of all would only repeat the head.
     elected = [pair for pair in _elected(groups) if max(2, run.config.shape.min_children) <= len(pair[1]) < before]
+    elected = [(group, nodes) for group, nodes in elected if not tree.is_retired(group.name)]
     # A group whose name a node still has waits, since another group may take that node away.
     for group, nodes in sorted(elected, key=lambda pair: tree.child_named(head, pair[0].name) is not None):
         if (namesake := tree.child_named(head, group.name)) and not tree[namesake].children:

@@ -22,7 +22,7 @@ class Task(NamedTuple):
 def induction_tasks(run: Run, stalled: Collection[str]) -> list[Task]:
     tree, shape, fewer_than = run.tree, run.config.shape, run.config.inducer.fewer_than
     tasks = []
-    for head in [node for node in tree.walk() if tree[node].fixed]:
+    for head in [node for node in tree.walk() if tree[node].given]:
         types, nodes = sorted(tree[head].members), _loose_children(tree, head)
         if types:
             wanted = min(len(types), math.ceil(len(types) * shape.granularity / _TYPES_PER_LEAF))
@@ -57,7 +57,7 @@ def crowding_tasks(run: Run, stalled: Collection[str]) -> list[Task]:
 
 
 def _loose_children(tree: Taxonomy, head: str) -> list[str]:
-    return [child for child in tree[head].children if not tree[child].fixed]
+    return [child for child in tree[head].children if not tree.is_anchored(child)]
 
 
 def _parents_wanted(nodes: int, fewer_than: int) -> int:

@@ -27,13 +27,21 @@ def plant(run: Run) -> None:
             parent, node = waiting.pop()
             id_ = node.id if node.id and node.id not in run.tree else run.editor.free_id(reserved=given)
             run.editor.apply(
-                Add(node=id_, parent=parent, name=node.name, definition=node.definition, origin="seed"), call
+                Add(
+                    node=id_, parent=parent, name=node.name, definition=node.definition, origin="seed", terms=node.terms
+                ),
+                call,
             )
             waiting += [(id_, child) for child in reversed(node.children)]
 
 
+def has_domains(run: Run) -> bool:
+    """Whether the top level is the user's, given or approved. It is then never added to."""
+    return bool(run.config.domains) or ("domains" in run.config.review and not run.config.seed)
+
+
 def given_nodes(run: Run) -> list[str]:
-    return [node for node in run.tree.walk() if node != ROOT and run.tree[node].fixed]
+    return [node for node in run.tree.walk() if node != ROOT and run.tree[node].given]
 
 
 def describe(run: Run, nodes: list[str]) -> Descriptors:

@@ -60,7 +60,7 @@ def _editing(run: str | PathLike[str]) -> Iterator[RunFolder]:
     with writing(Path(run)) as folder:
         if not is_editable(folder) or not folder.history.steps():
             raise UserError(
-                f"Only a run that is done, or that waits for a review, can be edited. See: taxoloom status {folder.path}"
+                f"Only a run that is done or waits for a review can be edited. See: taxoloom status {folder.path}"
             )
         yield folder
 

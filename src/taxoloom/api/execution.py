@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
 
+from taxoloom.api.review import check_review_points, pause
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document
 from taxoloom.errors import RunPaused, TaxoloomError
@@ -12,6 +14,7 @@ from taxoloom.runs.calls import Usage
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.progress import Progress
 from taxoloom.runs.tree import current_tree
+from taxoloom.taxonomy.display import as_html
 from taxoloom.taxonomy.nested import Node
 
 
@@ -24,9 +27,15 @@ class Result:
     def __fspath__(self) -> str:
         return str(self.path)
 
+    def _repr_html_(self) -> str:
+        cost = "" if self.usage.cost is None else f", cost {self.usage.cost:,.4f}"
+        spent = f"{self.usage.calls:,} calls, {self.usage.tokens:,} tokens{cost}"
+        return f"<p>The run in <code>{escape(str(self.path))}</code>: {spent}</p>{as_html(self.taxonomy)}"
+
 
 def check_ready(config: Config, documents: Sequence[Document] | None = None) -> None:
     """What would otherwise only fail after paid calls."""
+    check_review_points(config)
     require_keys(config)
     if config.filter.context and documents is not None:
         from taxoloom.agents.filter import check_context_columns
@@ -56,14 +65,15 @@ def execute(config: Config, folder: RunFolder, progress: Progress) -> Result:
 
 
 def _build(config: Config, folder: RunFolder, progress: Progress) -> None:
-    folder.set_facts(state="running", message="")
+    folder.set_facts(state="running", message="", review=None)
     for endpoint in chat_endpoints(config).values():
         key = f", with the key in {endpoint.key_env}" if endpoint.key else ""
         progress.tell(f"{endpoint.place}: {endpoint.settings.model} at {endpoint.base_url}{key}")
     try:
         from taxoloom.graphs.driver import drive
 
-        drive(config, folder, progress)
+        if waiting := drive(config, folder, progress):
+            raise pause(folder, waiting)
     except TaxoloomError as error:
         folder.set_facts(state="paused" if isinstance(error, RunPaused) else "failed", message=str(error))
         raise

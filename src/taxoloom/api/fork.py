@@ -45,7 +45,7 @@ def fork(
             if not kept:
                 child.evidence.clear_findings()
             child.set_facts(first_stage=stage, stage=stage, state="running", message="", update=None)
-            child.set_facts(review=None, approved=[], edits_left_behind=left_behind)
+            child.set_facts(review=None, approved=[], leads=None, edits_left_behind=left_behind)
             inputs.save(child)
 
         with creating(out, fill) as folder:

@@ -8,6 +8,7 @@ from taxoloom.api.changes import changed_inputs
 from taxoloom.api.execution import Result, check_ready, execute
 from taxoloom.api.fork import fork
 from taxoloom.api.inputs import read_inputs
+from taxoloom.api.review import approve, check_points_ahead
 from taxoloom.config.loading import Overrides, load_config
 from taxoloom.errors import UserError
 from taxoloom.llm.batch_files import read_answers
@@ -64,6 +65,8 @@ def resume(
             progress.tell("This run is done. To change it, fork it with --from STAGE --out NEW_DIR.")
             return execute(inputs.config, folder, progress)
         check_ready(inputs.config, inputs.documents)
+        check_points_ahead(folder, inputs.config)
+        approve(folder, progress)
         for file in files:
             progress.tell(read_answers(folder, Path(file), chat_endpoints(inputs.config)))
         if overrides:

@@ -21,7 +21,7 @@ def resume(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="NEW_DIR", help="The fork's folder.")] = None,
 ) -> None:
-    """Go on with a stopped run, or fork one from a stage."""
+    """Go on with a stopped run, taking in your changes at a review; or fork a run from a stage."""
     from taxoloom.cli.watching import watch
     from taxoloom.config.loading import parse_overrides
 

@@ -7,6 +7,8 @@ from taxoloom.cli.terminal import money, put, put_table
 
 def status(folder: Folder, as_json: AsJson = False) -> None:
     """Show a run's stages, checkpoints, calls, tokens and cost, and what it is waiting for."""
+    from taxoloom.runs.history import PERSON
+
     found = taxoloom.status(folder)
     if as_json:
         put(found.model_dump_json(indent=1))
@@ -53,6 +55,10 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
         )
     if found.held_tokens:
         put(f"Requests without a reply may be billed up to {found.held_tokens:,} more tokens.")
+    if edits := sum(step.agent == PERSON for step in found.checkpoints):
+        put(f"Edits by a person: {edits:,}. See them with: taxoloom trace {folder} --agent person")
+    if found.edits_left_behind:
+        put(f"This fork lacks the last {found.edits_left_behind:,} of the edits that a person made in its source.")
     if found.waiting_for:
         put(found.waiting_for)
     if found.state not in ("done", "running") and found.documents:

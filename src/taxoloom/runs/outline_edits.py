@@ -9,9 +9,10 @@ from taxoloom.taxonomy.changes import find_node
 from taxoloom.taxonomy.edits import Assign, EditRefusedError, Merge, Move, Pin, Rename, SetAside
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.outline_file import UNPLACED, Line, LineError, Outline
-from taxoloom.taxonomy.tree import ROOT
+from taxoloom.taxonomy.tree import BY_PERSON, ROOT
 
 _DEEPEST = 50
+_LEFT_OUT = f"{BY_PERSON} left it out"
 
 
 def follow_outline(revision: Revision, outline: Outline, types: Mapping[str, str]) -> None:
@@ -100,10 +101,11 @@ def _step_aside(revision: Revision, node: str) -> None:
 def _sort_types(
     revision: Revision, lines: list[Line], nodes: Mapping[Line | None, str], types: Mapping[str, str]
 ) -> None:
-    tree = revision.tree
+    tree, (_, labels) = revision.tree, revision.folder.evidence.type_facts()
     wanted: dict[str, str | None] = dict.fromkeys(types.values())
     for line in lines:
-        if line.into or line.pinned or (line.parent and line.parent.id in types):
+        is_reworded = line.definition or name_key(line.name) != name_key(labels[types[line.id]])
+        if is_reworded or line.into or line.pinned or (line.parent and line.parent.id in types):
             raise LineError(line.number, "this is a raw type: it can only be moved under a node, or deleted")
         wanted[types[line.id]] = nodes.get(line.parent)
     going: dict[str | None, list[str]] = {}
@@ -111,7 +113,7 @@ def _sort_types(
         if tree.index.homes.get(key) != node:
             going.setdefault(node, []).append(key)
     for node, keys in going.items():
-        revision.apply(Assign(node=node, types=keys) if node else SetAside(types=keys, reason="a person left it out"))
+        revision.apply(Assign(node=node, types=keys) if node else SetAside(types=keys, reason=_LEFT_OUT))
         if node and node != ROOT and not tree[node].pinned:
             revision.apply(Pin(node=node))
 

@@ -12,7 +12,7 @@ from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import PERSON, Step
 from taxoloom.taxonomy.editor import Editor
 from taxoloom.taxonomy.edits import Add, Assign, Edit, Remove, SetAside
-from taxoloom.taxonomy.tree import ROOT, name_for_rest
+from taxoloom.taxonomy.tree import BY_PERSON, ROOT, name_for_rest
 
 
 def is_sorting_types(folder: RunFolder) -> bool:
@@ -44,7 +44,7 @@ class Revision:
 
     def remove(self, node: str) -> None:
         concept = self.tree[node]
-        reason = f"a person removed “{concept.name}”"
+        reason = f"{BY_PERSON} removed “{concept.name}”"
         self._fallen_types = dict.fromkeys(concept.members, reason) | self._fallen_types
         self._fallen_mentions = dict.fromkeys(concept.claimed, reason) | self._fallen_mentions
         self.apply(Remove(node=node))

@@ -29,13 +29,18 @@ class Add(BaseModel):
     name: str
     definition: str = ""
     origin: Origin = "corpus"
+    terms: list[str] = []
 
     def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
         _require_present(tree, self.parent)
         _require(self.node not in tree, f"the id {self.node} is taken")
         _require_free_name(tree, self.parent, self.name)
         tree.nodes[self.node] = Concept(
-            name=tidy(self.name), definition=tidy(self.definition), origin=self.origin, pinned=by_person
+            name=tidy(self.name),
+            definition=tidy(self.definition),
+            origin=self.origin,
+            terms=self.terms,
+            pinned=by_person,
         )
         _adopt(tree, self.parent, self.node)
         number = int(self.node[1:]) if re.fullmatch(r"n[0-9]{1,9}", self.node) else 0

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from taxoloom.errors import UserError
+from taxoloom.taxonomy.display import as_html, as_text
 from taxoloom.taxonomy.tree import ROOT, Origin, Taxonomy
 from taxoloom.textfiles import open_utf8
 
@@ -29,6 +30,8 @@ class Node(BaseModel):
     """Whether agents must leave it alone."""
     members: list[str] = []
     """The raw types that lie at this node, the most frequent first."""
+    terms: list[str] = []
+    """Phrases that stand for it, the best first, where the method ranks any."""
     children: Annotated[list["Node"], BeforeValidator(lambda nodes: nodes or [])] = []
 
     def walk(self) -> Iterator["Node"]:
@@ -36,6 +39,12 @@ class Node(BaseModel):
         yield self
         for child in self.children:
             yield from child.walk()
+
+    def __str__(self) -> str:
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def to_json(self) -> str:
         data = {"format_version": FORMAT_VERSION, **self.model_dump()}
@@ -61,6 +70,7 @@ def nest(tree: Taxonomy, mentions_by_type: Mapping[str, int], labels: Mapping[st
             supported=counts[node] > 0,
             pinned=concept.pinned,
             members=[labels[key] for key in members],
+            terms=concept.terms,
             children=[nested(child) for child in sorted(concept.children, key=rank)],
         )
 

@@ -10,6 +10,8 @@ from pydantic import BaseModel
 from taxoloom.taxonomy.names import name_key
 
 ROOT = "root"
+BY_PERSON = "a person"
+"""Begins the reason of a type that a person left unplaced."""
 
 Origin = Literal["user", "seed", "corpus", "knowledge", "frequent", "topic", "ontology"]
 
@@ -24,6 +26,8 @@ class Concept(BaseModel):
     """Keys of the raw types whose mentions lie here."""
     claimed: dict[int, str] = {}
     """Single mentions that lie here wherever their type does, each with its type."""
+    terms: list[str] = []
+    """Phrases that stand for it, the best first, where the method ranks any."""
     pinned: bool = False
     """By a person. It is fixed, nothing leaves it, and if it is a leaf it stays one."""
 
@@ -109,6 +113,12 @@ class Taxonomy(BaseModel):
     def leaves_a_pin(self, source: str, target: str) -> bool:
         """Whether what goes from `source` to `target` would leave a pinned node."""
         return any(self[above].pinned and not self.is_within(target, above) for above in self.path(source))
+
+    def may_take(self, node: str, key: str, mention: int = -1) -> bool:
+        """Whether an agent can put a type, or one mention of it, in a node without undoing a person's choice."""
+        if holder := self.index.claims.get(mention) or self.index.homes.get(key):
+            return not self.leaves_a_pin(holder, node)
+        return not self.unplaced.get(key, "").startswith(BY_PERSON)
 
     def is_retired(self, name: str) -> bool:
         return name_key(name) in self.retired
