@@ -154,7 +154,7 @@ def _have_read(run: Run, rest: Part) -> None:
 def _within_split_types(run: Run, rest: Part, old: Mapping[str, Match]) -> dict[str, Match]:
     """Where a person has divided a type's documents among nodes, its name does not say which: the nearest does."""
     split = {key for concept in run.tree.nodes.values() for key in concept.claimed.values()}
-    matches = {}
+    matches: dict[str, Match] = {}
     for key in sorted(split & rest.types.keys()):
         texts = list(dict.fromkeys(_text(run, mention) for mention in rest.mentions if mention.type == key))
         if known := [text for text, match in old.items() if match.type == key]:

@@ -20,7 +20,9 @@ def filter_new(run: Run) -> None:
     if not run.is_local:
         part.texts = [""] * first + run.texts[first:]
     old = {position: reason for position, reason in run.folder.evidence.dropped().items() if position < first}
-    run.save_dropped(old | {position: why for position, why in reasons_to_drop(part).items() if position >= first})
+    new = {position: reason for position, reason in reasons_to_drop(part).items() if position >= first}
+    run.folder.evidence.save_dropped(old | new)
+    run.progress.tell(f"The filter dropped {len(new):,} of {len(run.texts) - first:,} new documents.")
 
 
 def find_new_spans(run: Run) -> None:

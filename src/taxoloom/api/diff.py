@@ -28,7 +28,8 @@ class _Version:
 def diff(before: str | PathLike[str], after: str | PathLike[str]) -> Diff:
     """Nodes are matched by id as far as the two share a past, and otherwise by name and by what they hold."""
     old, new = _read(Path(before).expanduser()), _read(Path(after).expanduser())
-    same, fates = None, {}
+    same: set[str] | None = None
+    fates: dict[str, str | None] = {}
     if old.log is not None and new.log is not None:
         same, fates = _common_past(old.log, new.log)
     if old.mentions is None or new.mentions is None:

@@ -56,11 +56,11 @@ def update(
             before = Before.now(child.evidence).model_dump()
             child.set_facts(update=before, own_corpus=True, first_stage="update", stage="update", state="running")
             replace(inputs, documents=old + new).save(child)
-            # Vectors that were learned from the old corpus mean nothing beside those of the grown one.
-            if source.vectors_file.exists() and source.fact("embedder") != "learned from the corpus":
-                copy_database(source.vectors_file, child.vectors_file)
 
         with creating(path, fill) as folder:
+            # Vectors that were learned from the old corpus mean nothing beside those of the grown one.
+            if source.vectors_file.exists() and source.fact("embedder") != "learned from the corpus":
+                copy_database(source.vectors_file, folder.vectors_file)
             result = execute(inputs.config, folder, progress)
     progress.tell(f"See what is new with: taxoloom diff {source.path} {path}")
     return result

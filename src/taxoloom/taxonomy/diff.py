@@ -106,8 +106,8 @@ class Comparison:
         for new in (path for path in self._after.nodes if path not in kept):
             note("added", None, new)
         if totals:
-            shared, homes = self._overlap.total(), {None: None, **heirs, **self._partner}
-            stayed = sum(count for (old, new), count in self._overlap.items() if old in homes and homes[old] == new)
+            shared = self._overlap.total()
+            stayed = sum(self._overlap[pair] for pair in [(None, None), *heirs.items(), *self._partner.items()])
             only = [total - shared for total in totals]
             found.mentions = Mentions(shared=shared, moved=shared - stayed, only_before=only[0], only_after=only[1])
         return found

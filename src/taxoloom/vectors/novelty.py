@@ -15,13 +15,15 @@ NO_THEME = -1
 _FEWEST = 5
 _NEIGHBOURS = 4
 _SAMPLE = 6000
-# Groups join while they are this share as alike as the members of a loose old leaf.
-_LINK, _LOOSE = 0.6, 0.25
+# A loose leaf is at this quantile of cohesion. Groups join, and count as themes, down to these shares of its cohesion.
+_LOOSE = 0.25
+_LINK, _TIGHT = 0.6, 0.8
 # The old items that may lie in a theme's inner half, for each of its own.
 _INTRUDERS = 0.2
 # A theme's lead over the nearest old leaf, as a share of the lead that old leaves have over each other.
 _LEAD = 0.5
-_OUTERMOST = 0.02
+# An item joins a theme if it is this share as near to it as the usual member is.
+_REACH = 0.5
 
 
 def find_new_themes(old: Vectors, leaves: Labels, new: Vectors) -> Labels:
@@ -30,28 +32,33 @@ def find_new_themes(old: Vectors, leaves: Labels, new: Vectors) -> Labels:
         return np.full(len(new), NO_THEME)
     if (np.bincount(leaves) > 1).sum() < 2:
         return _large_enough(find_themes(new))
-    mean = old.mean(axis=0)
-    old, new = unit(old - mean), unit(new - mean)
+    # What all old items share tells none apart. Subtracting their mean would make any two strangers alike.
+    common = unit(old.mean(axis=0))
+    old, new = (unit(vectors - np.outer(vectors @ common, common)) for vectors in (old, new))
     totals = sums(old, leaves)
     at_home = _to_the_rest(old, totals[leaves])
     to_old = nearest(new, unit(totals), 1)[1][:, 0]
     # Both are thinned alike, which keeps their densities comparable.
     some = slice(None, None, 1 + len(new) // _SAMPLE)
     usual_lead = float(np.median(at_home[some] - nearest(old[some], unit(totals), 2)[1][:, -1]))
-    groups = _groups_apart(old[some], new[some], _LINK * _loose_cohesion(totals, np.bincount(leaves)))
+    loose = float(np.quantile(_cohesion(totals, np.bincount(leaves)), _LOOSE))
     # Where new items outnumber the old, they find by chance more corners that no old item is in.
     surplus = max(1.0, len(new) / len(old))
-    centres = []
-    for rows in (rows for rows in groups if len(rows) >= _FEWEST * surplus**0.5):
+    centres, reaches = [], []
+    for rows in _groups_apart(old[some], new[some], _LINK * loose):
+        if len(rows) < _FEWEST * surplus**0.5:
+            continue
         total = new[some][rows].sum(axis=0)
         own = _to_the_rest(new[some][rows], total)
-        intruders = (old[some] @ unit(total) > np.median(own)).sum()
-        if intruders * surplus <= _INTRUDERS * len(rows) and np.median(own - to_old[some][rows]) > _LEAD * usual_lead:
+        is_tight = _cohesion(total[None], np.array([len(rows)]))[0] >= _TIGHT * loose
+        is_vacant = surplus * (old[some] @ unit(total) > np.median(own)).sum() <= _INTRUDERS * len(rows)
+        if is_tight and is_vacant and np.median(own - to_old[some][rows]) > _LEAD * usual_lead:
             centres.append(unit(total))
+            reaches.append(_REACH * np.median(own))
     if not centres:
         return np.full(len(new), NO_THEME)
     themes, cosines = nearest(new, np.array(centres), 1)
-    belongs = cosines[:, 0] > np.maximum(to_old, np.quantile(at_home, _OUTERMOST))
+    belongs = cosines[:, 0] > np.maximum(to_old, np.array(reaches)[themes[:, 0]])
     return _large_enough(np.where(belongs, themes[:, 0], NO_THEME))
 
 
@@ -69,10 +76,10 @@ def _groups_apart(old: Vectors, new: Vectors, similarity: float) -> list[Labels]
     return [apart[groups == group] for group in range(groups.max() + 1)]
 
 
-def _loose_cohesion(totals: Vectors, sizes: Labels) -> float:
-    """The mean cosine between two members of a loose leaf."""
+def _cohesion(totals: Vectors, sizes: Labels) -> Vectors:
+    """The mean cosine between two members, for each group that has two."""
     totals, sizes = totals[sizes > 1], sizes[sizes > 1]
-    return float(np.quantile((np.square(totals).sum(axis=1) - sizes) / (sizes * (sizes - 1)), _LOOSE))
+    return np.asarray((np.square(totals).sum(axis=1) - sizes) / (sizes * (sizes - 1)), dtype=np.float32)
 
 
 def _to_the_rest(members: Vectors, totals: Vectors) -> Vectors:
