@@ -61,6 +61,7 @@ class CorpusPreview(Reply):
     columns: list[str]
     """Those of its tables."""
     documents: int | None = None
+    """Null for a corpus so large that only a sample was read."""
     samples: list[str] = []
     """The beginnings of a few documents."""
     config: dict[str, JsonValue] | None = None
@@ -89,6 +90,8 @@ class Run(Reply):
     """From 1, while it waits for a worker."""
     subject: str | None = None
     method: str | None = None
+    extract: str | None = None
+    review_points: list[str] = []
     budget: Budget = Budget()
     version: int = 0
     """Rises with every change of the tree. An edit names the version that it was made on."""
@@ -102,6 +105,10 @@ class Run(Reply):
     """While one of this server's workers has it."""
     status: Status | None = None
     """As `taxoloom status --json` gives it. Null until the run has its folder."""
+
+    @property
+    def is_active(self) -> bool:
+        return self.state == "running" or self.queue_position is not None
 
 
 class Match(Reply):
@@ -141,11 +148,6 @@ class CallFilters(Reply):
     outcomes: list[str]
 
 
-class Edited(Reply):
-    version: int
-    summaries: list[str]
-
-
 class Assignment(Reply):
     """A row as in `assignments.jsonl`."""
 
@@ -157,3 +159,8 @@ class Assignment(Reply):
     quote: str
     start: int
     end: int
+    path: list[str]
+    """The node's name after those above it."""
+    confidence: float
+    reason: str | None = None
+    """Why it has no node."""

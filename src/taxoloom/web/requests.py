@@ -6,8 +6,11 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints, model_validator
 
 from taxoloom.runs.history import Stage
+from taxoloom.taxonomy.changes import Change
 
 Settings = dict[str, JsonValue]
+Offset = Annotated[int, Field(ge=0, le=10**9)]
+Limit = Annotated[int, Field(ge=1, le=500)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
 
 
@@ -53,10 +56,10 @@ class Fork(Body):
 class Edits(Body):
     version: int
     """The version of the tree that these changes were made on."""
-    changes: list[Settings] = Field(
+    changes: list[Change] = Field(
         min_length=1, max_length=1000, examples=[[{"op": "rename", "node": "n1", "name": "Billing"}]]
     )
-    """Each has an `op`: rename, move, merge, remove, add, split, pin or unpin. All are made, or none."""
+    """All are made, or none. A node is an id, a unique name or a path."""
 
 
 class Undo(Body):
