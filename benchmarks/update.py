@@ -36,6 +36,8 @@ class Outcome(NamedTuple):
     new_nodes: int
     false_nodes: int
     """New nodes that mostly hold old intents."""
+    parents: Counter[str]
+    """Whether each new node's parent mostly held its intent's domain, or another, or is the root."""
     unplaced: float
     in_own_leaf: float | None
     """The share of new queries of old intents that went to a leaf whose old queries are mostly of that intent."""
@@ -75,7 +77,9 @@ def _updates(
         themes = [row for row in rows if row["split"] == "train" and _intent(row) in unseen]
         usual = [row for row in rows if row["split"] == "dev" and _intent(row) not in unseen]
         began = time.perf_counter()
-        source = taxoloom.run({**config, "corpus": _unlabelled(old)}, scratch / str(number)).path
+        # Fitting topics is slow, and adds no leaf here.
+        settings = {**config, "corpus": _unlabelled(old), "enricher": {"topics": 0}}
+        source = taxoloom.run(settings, scratch / str(number)).path
         yield f"  {', '.join(unseen)}: the run on {len(old):,} queries took {time.perf_counter() - began:.0f} s"
         for case, new in {"alone": themes, "mixed": themes + usual, "no new theme": usual}.items():
             began = time.perf_counter()
@@ -87,6 +91,7 @@ def _updates(
                 f"{outcome.new_nodes} new nodes ({outcome.false_nodes} false)",
                 f"{outcome.unplaced:.1%} unplaced",
             ]
+            facts += [f"{count} under {kind}" for kind, count in sorted(outcome.parents.items())]
             if outcome.in_own_leaf is not None:
                 facts.append(f"{outcome.in_own_leaf:.1%} of the usual in their intent's leaf")
             facts.append(f"{result.usage.calls} calls ({result.usage.calls / rebuild:.0%})" if rebuild else "")
@@ -108,7 +113,20 @@ def _outcome(source: Path, updated: Path, old: Sequence[Row], new: Sequence[Row]
     right = [main.get(homes[row["id"]] or "") == _intent(row) for row in new if _intent(row) not in unseen]
     unplaced = sum(homes[row["id"]] is None for row in new) / len(new)
     false = sum(main[node] not in unseen for node in added)
-    return Outcome(changed, found, len(added), false, unplaced, sum(right) / len(right) if right else None)
+    parents = _parents(source, homes_before, old, [(nodes[node][2], main[node]) for node in added], new)
+    return Outcome(changed, found, len(added), false, parents, unplaced, sum(right) / len(right) if right else None)
+
+
+def _parents(
+    source: Path, homes: dict[str, str | None], old: Sequence[Row], added: Sequence[tuple[str, str]], new: Sequence[Row]
+) -> Counter[str]:
+    domain = {_intent(row): row["labels"][0][0] for row in (*old, *new)}
+    root, verdicts = taxoloom.show(source), Counter[str]()
+    below = {node.id: {each.id for each in node.walk()} for node in root.walk()}
+    for parent, intent in added:
+        ((main, _),) = Counter(domain[_intent(row)] for row in old if homes[row["id"]] in below[parent]).most_common(1)
+        verdicts["the root" if parent == root.id else "its domain" if main == domain[intent] else "another domain"] += 1
+    return verdicts
 
 
 def _nodes(run: Path) -> dict[str, tuple[str, str, str]]:

@@ -25,6 +25,7 @@ from taxoloom.vectors.embedder import Vectors, unit
 from taxoloom.vectors.shortlists import nearest
 
 _FEWEST_MENTIONS = 3
+_FEWEST_WITHOUT_MODEL = 5
 _NEAREST_NODES = 8
 _TOP_NODES = 15
 
@@ -129,11 +130,12 @@ def _home(run: Run, group: Candidate, answer: Position, call: int) -> tuple[str 
         parent = tree.parent_of(parent)
     if (namesake := tree.child_named(parent, name)) and (run.finds_events or not tree[namesake].children):
         return namesake, ""
+    mentions = sum(run.types[key].mentions for key in group.types)
     if parent == ROOT and run.config.domains:
         reason = "its type fits none of the domains"
     elif namesake or tree.is_retired(name):
         reason = f"its theme is “{name}”, which a person did away with, or which holds only other nodes"
-    elif sum(run.types[key].mentions for key in group.types) < _FEWEST_MENTIONS:
+    elif mentions < (_FEWEST_WITHOUT_MODEL if run.is_local else _FEWEST_MENTIONS):
         reason = NO_FIT
     elif not is_leaf or tree[node].holds_mentions:
         return run.editor.add(parent, name, group.definition or answer.definition, "corpus", call), ""

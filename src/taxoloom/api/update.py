@@ -45,7 +45,8 @@ def update(
         if source.fact("state") != "done":
             raise UserError(f"Only a finished run can be updated. Finish it first: taxoloom resume {source.path}")
         own = inputs.config.corpus
-        given = corpus_from(corpus, text=text or own.text, id=id or own.id, encoding=encoding or own.encoding)
+        id = id or ("false" if own.id is False else own.id)
+        given = corpus_from(corpus, text=text or own.text, id=id, encoding=encoding or own.encoding)
         old = source.evidence.documents()
         new = _additions(old, given, id_prefix, progress)
         check_ready(inputs.config, new)
