@@ -139,12 +139,12 @@ def test_workbook(tmp_path: Path) -> None:
     book = openpyxl.Workbook()
     book.worksheets[0].append(["About this export"])
     sheet = book.create_sheet("May")
-    for row in (["Reviews"], [], [None, "ID", "Text", "day"], [None, 7, " a ", datetime.date(2024, 5, 1)]):
+    for row in (["Reviews"], [], [None, "ID", "Text", "day"], [None, 7, " a_x000B_", datetime.date(2024, 5, 1)]):
         sheet.append(row)
     sheet["B4"].number_format = "000"
     book.save(tmp_path / "a.xlsx")
     documents, notices = read(tmp_path / "a.xlsx")
-    assert documents == [Document("007", " a ", {"day": "2024-05-01"})]
+    assert documents == [Document("007", " a\v", {"day": "2024-05-01"})]
     assert "a.xlsx:Sheet (no column 'text')" in notices
 
 

@@ -23,8 +23,6 @@ _LANGUAGES = {
     "modern_chinese": "modern Chinese",
     "other": "neither English nor Chinese",
 }
-_CHAPTER_CHARACTERS = 3000
-"""Abstracts, reviews and tickets are shorter."""
 
 _TEMPLATE = """\
 # yaml-language-server: $schema=./{schema}
@@ -74,14 +72,12 @@ def init(
 
 
 def _config(found: Survey, folder: Path) -> str:
-    is_long = found.typical_length >= _CHAPTER_CHARACTERS
-    # Without a model, events are found well in these two languages only.
-    has_events = found.language == "classical_chinese" or (is_long and found.language == "english")
+    has_events = found.extract == "events"
     return _TEMPLATE.format(
         schema=SCHEMA_NAME,
         summary=_summary(found),
         corpus="\n".join(_corpus_lines(found, folder)),
-        extract="events" if has_events else "spans" if is_long else "none",
+        extract=found.extract,
         subject="events in a dynastic history" if has_events else "what customers ask for",
         domains="War, Ritual, Trade" if has_events else "Billing, Delivery, Accounts",
     )

@@ -14,12 +14,8 @@ _FIGURES = ("calls", "tokens in", "tokens out", "cost")
 
 def estimate(config: ConfigFile, settings: Settings = None, as_json: AsJson = False) -> None:
     """Predict a run's calls, tokens and cost, with no key and no paid call."""
+    from taxoloom.cli.telling import Telling
     from taxoloom.config.loading import parse_overrides
-    from taxoloom.runs.progress import Progress
-
-    class Telling(Progress):
-        def tell(self, message: str) -> None:
-            say(message)
 
     found = taxoloom.estimate(config, overrides=parse_overrides(settings or []), progress=Telling())
     if as_json:

@@ -41,15 +41,12 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score runs and taxonomy files side by side, overall and by domain."""
+    from taxoloom.cli.telling import Telling
     from taxoloom.config.loading import parse_overrides
-    from taxoloom.runs.progress import Progress
 
-    class Telling(Progress):
+    class TellingSteps(Telling):
         def began(self, stage: str, agent: str) -> None:
             say(f"{stage}: {agent}")
-
-        def tell(self, message: str) -> None:
-            say(message)
 
     try:
         evaluation = taxoloom.evaluate(
@@ -67,7 +64,7 @@ def evaluate(
             sheet=sheet,
             seed=seed,
             ratings=ratings or [],
-            progress=Telling(),
+            progress=TellingSteps(),
         )
     except KeyboardInterrupt:
         raise RunError("Stopped. Repeat the command to go on: no reply is paid for twice.") from None

@@ -19,12 +19,8 @@ def init(
     encoding: Encoding = None,
 ) -> None:
     """Look at a corpus, and write a commented config for it."""
-    from taxoloom.api.init import init as write_config
+    from taxoloom.cli.telling import Telling
 
-    class Telling(taxoloom.Progress):
-        def tell(self, message: str) -> None:
-            say(message)
-
-    path = write_config(corpus, out, text=text, id=id, encoding=encoding, progress=Telling())
+    path = taxoloom.init(corpus, out, text=text, id=id, encoding=encoding, progress=Telling())
     put(str(path))
     say(f"Wrote {path}. Read it, then: taxoloom run {shlex.quote(path.as_posix())}")

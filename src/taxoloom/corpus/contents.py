@@ -119,7 +119,9 @@ class TextFile:
                 piece = decoder.decode(chunk)
                 if (position := piece.find("\0")) >= 0:
                     line += piece.count("\n", 0, position)
-                    raise UserError(f"{path}, line {line} holds a NUL byte, so it is not {encoding} text. {fix}")
+                    raise UserError(
+                        f"{path}, line {line} holds a NUL byte. Remove it, unless the file is not {encoding}. {fix}"
+                    )
                 line += piece.count("\n")
                 if piece := piece if index else piece.removeprefix("\ufeff"):
                     yield piece

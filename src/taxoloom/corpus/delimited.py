@@ -124,7 +124,7 @@ def _lines(
         )
         try:
             while (strict or number < strict_from) and (cells := next(reader, None)) is not None:
-                if reach(cells):
+                if cells and (cells[0].strip() or reach(cells)):
                     yield number, cells
                 number = first_line + reader.line_num
         except csv.Error as error:

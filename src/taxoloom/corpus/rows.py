@@ -47,7 +47,7 @@ def documents_in(
                 )
             without_id_or_text.append(number)
             continue
-        metadata = {column: cell_text(value) for column, value in row.items() if column not in withheld}
+        metadata = {column: cell_text(value).strip() for column, value in row.items() if column not in withheld}
         labels = _label_paths(row.get(label_column), table.place(number)) if label_column else ()
         if flaw := flaw_in(text) or flaw_in("".join((document_id, *metadata, *metadata.values()))):
             raise UserError(f"{table.place(number)} {flaw}")

@@ -3,17 +3,21 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
+from typing import Literal
 
 from taxoloom.config.inputs import Corpus
 from taxoloom.corpus.columns import likely_id_column, likely_text_columns, tells_apart
-from taxoloom.corpus.files import PROSE_FORMATS, Listing, format_of
+from taxoloom.corpus.files import PROSE_FORMATS, format_of
 from taxoloom.corpus.language import Language, detect_language
 from taxoloom.corpus.reading import documents_of, listing_of, open_corpus
 from taxoloom.corpus.sources import Notify, Sources
+from taxoloom.corpus.table import Table
 from taxoloom.errors import UserError
 
 _SAMPLED_FILES = 40
 _SAMPLED_ROWS = 10_000
+_CHAPTER_CHARACTERS = 3000
+"""Abstracts, reviews and tickets are shorter."""
 
 
 @dataclass(frozen=True)
@@ -31,45 +35,57 @@ class Survey:
     typical_length: int
     language: Language
 
+    @property
+    def extract(self) -> Literal["events", "spans", "none"]:
+        is_long = self.typical_length >= _CHAPTER_CHARACTERS
+        # Without a model, events are found well in these two languages only.
+        if self.language == "classical_chinese" or (is_long and self.language == "english"):
+            return "events"
+        return "spans" if is_long else "none"
+
 
 def survey(corpus: Corpus, notify: Notify) -> Survey:
     whole = listing_of(corpus)
     prose = _spread([path for path in whole.files if format_of(path) in PROSE_FORMATS])
     tables = _spread([path for path in whole.files if format_of(path) not in PROSE_FORMATS])
-    listing: Listing = replace(whole, files=prose + tables)
+    listing = replace(whole, files=prose + tables)
     most_rows = _SAMPLED_ROWS // (len(tables) or 1)
     sources = open_corpus(corpus, listing, lambda message: None, most_rows)
     is_whole = len(listing.files) == len(whole.files) and all(len(t.rows) < most_rows for t in sources.tables.values())
     other_texts: list[str] = []
     unchecked_id = None
     if sources.tables:
-        text, *other_texts = _text_columns(sources)
-        corpus = corpus.model_copy(update={"text": text})
+        # Beside a table of texts there may be an index, or a sheet of notes.
+        largest = max(sources.tables.values(), key=lambda table: len(table.rows))
+        if not (corpus.text or largest.has("text") or len(largest.columns) < 2):
+            guess, *other_texts = _text_columns(largest, corpus)
+            corpus = corpus.model_copy(update={"text": guess})
         if corpus.id is None:
-            sources = open_corpus(corpus, listing, lambda message: None, most_rows)
-            columns = list(dict.fromkeys(column for table in sources.tables.values() for column in table.columns))
-            rows = [row for table in sources.tables.values() for _, row in table.rows]
-            if not (sources.has_own_ids and tells_apart("id", rows, text)):
-                found = likely_id_column(columns, rows, text)
-                # An id that repeats beyond the sample would stop the run.
-                chosen, unchecked_id = (found, None) if is_whole else (None, found)
-                corpus = corpus.model_copy(update={"id": chosen or (False if sources.has_own_ids else None)})
+            chosen = _id_column(open_corpus(corpus, listing, lambda message: None, most_rows))
+            # An id that repeats beyond the sample would stop the run.
+            if chosen and not is_whole:
+                chosen, unchecked_id = False if sources.has_own_ids else None, chosen
+            corpus = corpus.model_copy(update={"id": chosen})
     texts = [document.text for document in documents_of(open_corpus(corpus, listing, notify, most_rows), notify)]
     length = int(median(len(text) for text in texts if text.strip()))
     return Survey(corpus, other_texts, unchecked_id, len(texts), is_whole, length, detect_language(texts))
 
 
-def _text_columns(sources: Sources) -> list[str]:
-    if sources.corpus.text:
-        return [sources.corpus.text]
-    setting = sources.corpus.setting("text")
-    # Beside a table of texts there may be an index, or a sheet of notes.
-    table = max(sources.tables.values(), key=lambda table: len(table.rows))
-    if table.has("text") or len(table.columns) < 2:
-        return [table.main_column(None, setting, "text")]
+def _text_columns(table: Table, corpus: Corpus) -> list[str]:
+    setting = corpus.setting("text")
     if found := likely_text_columns(table.columns, [row for _, row in table.rows]):
         return found
     raise UserError(f"{table.source} has no column that holds words. If one is the text, name it with `{setting}`.")
+
+
+def _id_column(sources: Sources) -> str | Literal[False] | None:
+    """As the config takes it: `None` where the default will do."""
+    text = sources.corpus.text or "text"
+    columns = list(dict.fromkeys(column for table in sources.tables.values() for column in table.columns))
+    rows = [row for table in sources.tables.values() for _, row in table.rows]
+    if sources.has_own_ids and tells_apart("id", rows, text):
+        return None
+    return likely_id_column(columns, rows, text) or (False if sources.has_own_ids else None)
 
 
 def _spread(paths: list[Path]) -> list[Path]:

@@ -30,18 +30,29 @@ MAX_CELLS = 50_000_000
 
 _PARQUET_CELLS_AT_ONCE = 200_000
 _PARQUET_BYTES_AT_ONCE = 8_000_000
+# How Excel stores a control character, and an underscore that would look like the start of one.
+_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
 
 
 def read_tables(
-    path: Path, wanted: str | None, encoding: str, encoding_setting: str, most: int | None = None
+    path: Path,
+    wanted: str | None,
+    encoding: str,
+    encoding_setting: str,
+    most: int | None = None,
+    *,
+    sheet: str | None = None,
 ) -> list[Table]:
-    """One table, or one for each sheet, of at most `most` rows. The column named `wanted` shows where a header lies."""
+    """One table, or one for each sheet, of at most `most` rows.
+
+    The column named `wanted` shows where a header lies. A sheet with the title `sheet` is read alone.
+    """
     file_format = format_of(path)
     if most is None:
         # This finds a file that unpacks to far too much long before its rows would.
         contents.size_of(path)
     if file_format == ".xlsx":
-        return _read_workbook(path, wanted, most)
+        return _read_workbook(path, wanted, most, sheet)
     if file_format == ".parquet":
         return [_read_parquet(path, most)]
     file = contents.TextFile(path, encoding, encoding_setting)
@@ -81,9 +92,9 @@ def _read_parquet(path: Path, most: int | None) -> Table:
     return Table(str(path), columns, Rows(rows, count), "row")
 
 
-def _read_workbook(path: Path, wanted: str | None, most: int | None) -> list[Table]:
+def _read_workbook(path: Path, wanted: str | None, most: int | None, only: str | None) -> list[Table]:
     try:
-        sheets = {title: lines for title, lines in _visible_sheets(path, most) if lines}
+        sheets = {title: lines for title, lines in _visible_sheets(path, most, only) if lines}
     except UserError:
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file
@@ -100,7 +111,7 @@ def _read_workbook(path: Path, wanted: str | None, most: int | None) -> list[Tab
     return tables or [Table(str(path), [], [])]
 
 
-def _visible_sheets(path: Path, most: int | None) -> list[tuple[str, list[Line]]]:
+def _visible_sheets(path: Path, most: int | None, only: str | None) -> list[tuple[str, list[Line]]]:
     import openpyxl
 
     sheets = []
@@ -111,7 +122,7 @@ def _visible_sheets(path: Path, most: int | None) -> list[tuple[str, list[Line]]
         closing(openpyxl.load_workbook(contents.read_archive(path), read_only=True, data_only=True)) as book,
     ):
         visible: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in visible:
+        for sheet in [sheet for sheet in visible if sheet.title == only] or visible:
             # Some writers record a wrong size, which would cut the sheet short.
             sheet.reset_dimensions()
             lines = []
@@ -119,7 +130,7 @@ def _visible_sheets(path: Path, most: int | None) -> list[tuple[str, list[Line]]
                 cell_count += len(row) or 1
                 if cell_count > MAX_CELLS:
                     raise _too_many_cells(path)
-                if reach(cells := [_shown(cell) for cell in row]):
+                if reach(cells := ["" if cell.value is None else _shown(cell) for cell in row]):
                     lines.append((number, cells))
                 if most and len(lines) > most + HEADER_SEARCH_ROWS:
                     break
@@ -129,8 +140,7 @@ def _visible_sheets(path: Path, most: int | None) -> list[tuple[str, list[Line]]
 
 def _shown(cell: Any) -> str:
     if isinstance(cell.value, str):
-        # Excel stores a carriage return in this form.
-        return cell.value.replace("_x000D_", "\r")
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell.value)
     if isinstance(cell.value, int) and re.fullmatch("0+", cell.number_format or ""):
         return cell_text(cell.value).zfill(len(cell.number_format))
     return cell_text(cell.value)
