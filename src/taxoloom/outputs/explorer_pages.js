@@ -82,7 +82,7 @@ function runPage(context) {
         "made every decision. Names and definitions are extractive, that is, taken from the texts rather than " +
         "written, and no missing category could be invented. Read the passages before you rely on a category."
       : "Language models made the decisions below, choosing among proposals from word counts and measures of " +
-        `similarity. This run paid for ${counted(run.calls, "call")} and ${counted(run.tokens, "token")}. ` +
+        `similarity. This run paid for ${counted(run.calls, "answer")} and ${counted(run.tokens, "token")}. ` +
         "Models can be wrong: read the passages before you rely on a category.";
   const workRow = ({ agent, model, calls, failed }) =>
     el(
@@ -102,12 +102,12 @@ function runPage(context) {
   const meaning = (dot, [label, words]) => [el("dt", null, dot, label), el("dd", null, words)];
   const key = ([keys, action]) => [el("dt", null, keys.map((one) => el("kbd", null, one))), el("dd", null, action)];
   const headings = ["th", "th", "th.amount"].map((cell, place) =>
-    el(cell, { scope: "col" }, ["Agent", "Decided by", "Calls"][place]),
+    el(cell, { scope: "col" }, ["Agent", "Decided by", "Decisions"][place]),
   );
   return [
     el("h2", null, "About this run"),
     el("p.lead", null, lead),
-    context.changes_by_hand && el("p.lead", null, `The tree was also changed by hand, ${counted(context.changes_by_hand, "time")}.`),
+    context.changes_by_hand && el("p.lead", null, `The tree also holds ${counted(context.changes_by_hand, "change")} made by hand.`),
     el(
       "ul.figures",
       null,
@@ -119,7 +119,7 @@ function runPage(context) {
     ),
     section(
       "Who decided what",
-      "An agent is one step of the method. A call is one batch of questions put to it.",
+      "An agent is one step of the method. A decision answers one batch of questions put to it.",
       el("table.work", null, el("thead", null, el("tr", null, headings)), run.stages.map(stageRows)),
     ),
     section(

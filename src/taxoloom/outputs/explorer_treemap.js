@@ -16,7 +16,7 @@ function createTreemap(context) {
     if (hadFocus) (map.querySelector("[aria-current]") ?? map.querySelector("button"))?.focus();
     const empty = top.children.filter((child) => !child.count).length;
     caption.textContent =
-      `The larger a box, the more ${context.run.unit}s. Pick a box to zoom in, or a name above to zoom out.` +
+      `Larger boxes hold more ${context.run.unit}s. Pick one to zoom in, a name above to zoom out.` +
       (empty ? ` Not drawn: ${categories(empty)} with no evidence.` : "");
   }
 

@@ -25,6 +25,8 @@ export async function post(path, body = {}) {
   return (await respond(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
 }
 
+export const remove = (path) => respond(path, { method: "DELETE" });
+
 export async function upload(files) {
   const body = new FormData();
   for (const file of files) body.append("files", file, file.webkitRelativePath || file.name);

@@ -7,6 +7,16 @@ export const runAddress = (id, view = "") => `/?run=${encodeURIComponent(id)}${v
 export const homeLink = () =>
   el("a.home", { href: "/" }, el("img", { src: "/static/icon.svg", alt: "" }), el("span", null, "All runs"));
 
+/** Which shapes Chinese characters take. A run's own language replaces it once that is known. */
+export const script = { language: "zh" };
+
+/** Text from a person, the corpus or a model, where no outline is at hand to give its language. */
+export function own(selector, ...children) {
+  const element = el(selector, { dir: "auto" }, ...children);
+  if (/\p{Script=Han}/u.test(element.textContent)) element.lang = script.language;
+  return element;
+}
+
 export function plainPage(frame, title, hint, ...body) {
   document.title = title === "Taxoloom" ? title : `${title} · Taxoloom`;
   frame.name(title, hint);
@@ -14,7 +24,6 @@ export function plainPage(frame, title, hint, ...body) {
 }
 
 export const fill = (element, ...children) => element.replaceChildren(...children.flat().filter(Boolean));
-export const own = (selector, ...children) => el(selector, { dir: "auto" }, ...children);
 export const problem = (...message) => el("p.notice", { role: "alert" }, ...message);
 export const stateBadge = (run) => el("span.state", { "data-state": run.state }, stateWords(run));
 

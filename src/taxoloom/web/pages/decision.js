@@ -54,11 +54,11 @@ function written(text) {
 
 function outlined(value) {
   const isPlain = (one) => one === null || typeof one !== "object";
-  if (isPlain(value) || !Object.keys(value).length) return el("bdi", null, isPlain(value) ? String(value ?? "none") : "none");
+  if (isPlain(value) || !Object.keys(value).length) return own("bdi", isPlain(value) ? String(value ?? "none") : "none");
   if (!Array.isArray(value)) {
     const entry = ([key, one]) => el("li", null, el("bdi.key", null, key.replaceAll("_", " ")), " ", outlined(one));
     return el("ul", null, Object.entries(value).map(entry));
   }
-  if (value.every((one) => isPlain(one) && String(one).length < 16)) return el("bdi", null, value.join(", "));
+  if (value.every((one) => isPlain(one) && String(one).length < 16)) return own("bdi", value.join(", "));
   return el("ol", null, value.map((one) => el("li", null, outlined(one))));
 }

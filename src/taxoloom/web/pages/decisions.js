@@ -69,11 +69,14 @@ export function decisionsTab(session) {
   return createTab("decisions", "Decisions", view, (address) => show(address).catch((error) => fill(reading, problem(error.message))));
 }
 
+/** The beginning of a question, without its JSON keys and punctuation. */
+const gist = (preview) => preview.replace(/"task":"\w+"|"\w*("\s*:\s*("?[\d.]+\b)?|$)|\\n|[{}[\]",]/g, " ");
+
 function callRow({ id, agent, outcome, preview, edits }) {
   return el(
     "div.row",
     { role: "option" },
-    el("span.lines", null, el("span.name", null, el("span.count", null, `${id}`), " ", agentName(agent)), own("span.note", preview)),
+    el("span.lines", null, el("span.name", null, el("span.count", null, `${id}`), " ", agentName(agent)), own("span.note", gist(preview))),
     outcome === "ok" ? edits && el("span.count", null, counted(edits, "change")) : el("span.count.none", null, OUTCOMES.get(outcome)),
   );
 }

@@ -1,7 +1,7 @@
 // Choosing a new run's texts, and showing how they will be read.
 
-import { get, latestOnly, upload } from "./api.js";
-import { attempt, button, dialog, field, fileButton, fill, menu, own, problem } from "./controls.js";
+import { get, latestOnly, post, upload } from "./api.js";
+import { action, attempt, button, dialog, field, fileButton, fill, menu, own, problem } from "./controls.js";
 import { fileSize } from "./words.js";
 
 const ENCODINGS = [
@@ -28,7 +28,8 @@ export function createCorpusPicker(server, onChange) {
       null,
       fileButton("Upload files", {}, faults, send),
       fileButton("Upload a folder", { webkitdirectory: "" }, faults, send),
-      button("Pick texts already here", () => browse((entry) => read(entry.name, { path: entry.path }))),
+      button("Pick texts already here", () => browse(pick)),
+      action("Try a sample", faults, async () => pick({ name: "A sample chronicle", path: `${(await post("/examples")).path}/chronicle` })),
     ),
     el("p.hint", null, `A file for each chapter or document, or one table with a row for each. Up to ${limit} at once.`),
     faults,
@@ -38,12 +39,16 @@ export function createCorpusPicker(server, onChange) {
   async function send(files) {
     const size = files.reduce((sum, file) => sum + file.size, 0);
     if (size > server.upload_limit) throw new Error(`That is ${fileSize(size)}, and at most ${limit} can be uploaded at once.`);
-    const entry = await upload(files);
-    await read(entry.name, { path: entry.path });
+    await pick(await upload(files));
+  }
+
+  function pick({ name, path }) {
+    return read(name, { path });
   }
 
   async function read(name, reading) {
     found = null;
+    if (!card.contains(document.activeElement)) fill(card, el("p.card", null, "Reading the texts…"));
     faults.replaceChildren();
     found = await look(reading).catch((error) => ({ problem: error.message, columns: [], samples: [], notes: [] }));
     const focused = card.contains(document.activeElement) && document.activeElement.name;

@@ -8,14 +8,14 @@ import { estimateView } from "./new_estimate.js";
 import { REVIEW_POINTS, TOKENS } from "./words.js";
 
 const UNITS = [
-  ["events", "Events", "Every thing that happens in the texts. For histories, annals and news."],
+  ["events", "Events", "Everything that happens in the texts. For histories, annals and news."],
   ["spans", "Points made", "Each separate point in a text. For letters, petitions and reviews."],
   ["none", "Whole documents", "Each text goes into one category. For short texts on one matter each."],
 ];
 
 export function newRunPage(frame, server) {
   const corpus = createCorpusPicker(server, (suggested) => {
-    form.elements.extract.value = suggested?.extract ?? "events";
+    if (!unitChosen) form.elements.extract.value = suggested?.extract ?? "events";
     changed();
   });
   const domains = createDomains(changed);
@@ -28,10 +28,10 @@ export function newRunPage(frame, server) {
   const submit = el("button.button.primary");
   const part = (title, ...body) => el("fieldset.part", null, el("legend", null, title), ...body);
   const group = (title, ...body) => el("fieldset.field", null, el("legend.label", null, title), ...body);
-  const optional = (title, ...body) => el("details", null, el("summary", null, title, el("span.count", null, "optional")), ...body);
+  const optional = (title, ...body) => el("details", null, el("summary", null, title, " ", el("span.count", null, "optional")), ...body);
   const form = el(
     "form.steps",
-    { oninput: (event) => event.target.name === "title" || changed(), onsubmit },
+    { oninput, onsubmit },
     part("Your texts", corpus.element),
     part(
       "What to look for",
@@ -54,9 +54,14 @@ export function newRunPage(frame, server) {
     ),
     part("Estimate and start", field("Name of the run", input("title", { maxlength: 60 }), "Leave it blank to have one made."), estimate, faults, el("div.buttons", null, submit)),
   );
-  let estimated;
+  let estimated, unitChosen;
   changed();
   plainPage(frame, "New run", "A run reads your texts and builds one taxonomy", form);
+
+  function oninput({ target }) {
+    unitChosen ||= target.name === "extract";
+    if (target.name !== "title") changed();
+  }
 
   function chosenModel() {
     const name = new FormData(form).get("model");

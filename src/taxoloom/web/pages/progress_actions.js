@@ -1,10 +1,10 @@
 // What a run's state means, and what a person can do about it: pause, go on, or branch off.
 
-import { download, post, upload } from "./api.js";
+import { download, post, remove, upload } from "./api.js";
 import { action, button, dialog, field, fileButton, menu, runAddress } from "./controls.js";
 import { awaitsReview, isActive, money, REVIEW_POINTS, stageTitle, stateWords } from "./words.js";
 
-const NOTHING_LOST = "All that was done is kept, and no answer is paid for twice.";
+const NOTHING_LOST = "All that was done so far is kept.";
 
 export function nextStep(session) {
   const { run, path } = session;
@@ -25,7 +25,10 @@ export function nextStep(session) {
     if (awaitsReview(run)) {
       return [`Look at ${REVIEW_POINTS.get(run.status.review)[1]}, change what you like, and then let the run go on.`, link("Review the tree")];
     }
-    if (run.state === "failed") return [`${run.waiting_for} ${NOTHING_LOST}`, goOn("Try again")];
+    if (run.state === "failed" && !run.status) {
+      return [run.waiting_for, goOn("Try again"), action("Take it off the list", faults, () => remove(path).then(() => location.assign("/")))];
+    }
+    if (run.state === "failed") return [run.waiting_for, goOn("Try again")];
     if (run.state === "paused" && limit) {
       return [`The next question could take the run past your limit. ${NOTHING_LOST}`, button("Raise the limit", () => raise(run, limit, resume), "primary")];
     }

@@ -1,14 +1,14 @@
 // Changing the tree by hand, undoing that, and approving a run that waits.
 
 import { post } from "./api.js";
-import { action, button, fill, problem } from "./controls.js";
+import { action, button, fill, own, problem } from "./controls.js";
 import { CHANGES } from "./review_dialogs.js";
 import { awaitsReview, REVIEW_POINTS } from "./words.js";
 
-const CONFLICT = "Someone else changed the tree while you were looking at it, so nothing was done. Their changes are now shown.";
+const CONFLICT = "Someone else changed the tree while you were looking at it, so nothing was done.";
 
 export function createReview(session, tree) {
-  const [said, faults] = [el("p.said", { role: "status", dir: "auto" }), el("div.faults")];
+  const [said, faults] = [el("p.said", { role: "status" }), el("div.faults")];
   const undo = action("Undo", faults, async () => {
     await send("undo", {}, tree.context.version);
     if (undo.hidden) first().focus();
@@ -23,8 +23,10 @@ export function createReview(session, tree) {
   const openers = Object.entries(CHANGES).map(([label, open]) => button(label, () => open(tree.context, node, submitter(node))));
   const tools = el("div.buttons.edits", { role: "group", "aria-label": "Change this category" }, openers, pin);
   const first = () => tools.querySelector("button:not([hidden])");
-  const canEdit = () => !tree.stage && (session.run.state === "done" || awaitsReview(session.run));
+  const isEditable = () => session.run.state === "done" || awaitsReview(session.run);
+  const canEdit = () => isEditable() && !tree.stage;
   let told = "";
+  let ownVersion;
   addEventListener("keydown", (event) => {
     if (event.key.toLowerCase() !== "e" || isTyping(event) || !tools.checkVisibility()) return;
     event.preventDefault();
@@ -44,7 +46,8 @@ export function createReview(session, tree) {
   }
 
   async function send(verb, body, version) {
-    const { summaries } = await guarded(verb, body, version);
+    const { summaries, version: made } = await guarded(verb, body, version);
+    ownVersion = made;
     told = summaries.length ? `${capitalised(summaries[0])}${summaries.length > 1 ? ", and all that goes with it" : ""}.` : "Nothing was changed.";
     faults.replaceChildren();
     await session.refresh();
@@ -73,11 +76,15 @@ export function createReview(session, tree) {
   function draw() {
     const { run } = session;
     const point = awaitsReview(run);
+    if (!isEditable()) told = "";
+    else if (run.version > ownVersion) told = "Someone else has changed the tree. Their changes are shown.";
+    ownVersion = isEditable() ? Math.max(ownVersion ?? 0, run.version) : undefined;
     undo.hidden = !canEdit() || !run.status.can_undo;
     approve.hidden = !point;
     const idle = point ? `The run waits for you to look at ${REVIEW_POINTS.get(point)[1]}.` : "";
-    const locked = tree.stage ? "An earlier tree can be read, but not changed." : "The tree can be changed once the run has finished.";
-    said.textContent = canEdit() ? told || idle : locked;
+    const locked = tree.stage ? "An earlier tree can be read, but not changed." : "The tree can be changed when the run has finished, or waits for your review.";
+    const words = canEdit() ? told || idle : locked;
+    if (said.textContent !== words) fill(said, words && own("span", words));
   }
 
   return {

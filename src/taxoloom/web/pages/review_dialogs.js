@@ -9,9 +9,11 @@ function wording(context, { name, definition }) {
   const attributes = { lang: context.language, dir: "auto" };
   const nameInput = el("input", { ...attributes, required: "", maxlength: 200, value: name, autocomplete: "off" });
   const definitionInput = el("textarea", { ...attributes, rows: 4, maxlength: 2000 }, definition);
+  // What was left alone is not sent, lest it put back what someone else has changed since.
+  const changed = (input) => (input.value === input.defaultValue ? null : input.value);
   return {
     fields: [field("Name", nameInput), field("Definition", definitionInput)],
-    given: () => ({ name: nameInput.value, definition: definitionInput.value }),
+    given: () => ({ name: changed(nameInput), definition: changed(definitionInput) }),
   };
 }
 

@@ -1,7 +1,7 @@
 // The explorer on a live run: its source, the choice of stage, and reading the tree again when it has changed.
 
 import { get, latestOnly } from "./api.js";
-import { fill, menu, problem } from "./controls.js";
+import { fill, menu, problem, script } from "./controls.js";
 import { createReview } from "./review.js";
 import { stageTitle } from "./words.js";
 
@@ -22,11 +22,12 @@ export function createLiveTree(session) {
   const waiting = el("div.empty");
   const [explore] = explorer.tabs.explore.view.children;
   const bar = el("div.toolbar", null, el("label", null, "Show", stages), review.element);
-  explore.before(bar, waiting);
+  frame.main.before(bar);
   let asked, loading;
 
   for (const tab of Object.values(explorer.tabs)) {
     const { show } = tab;
+    tab.view.classList.add("of-tree");
     tab.show = async (address) => {
       const before = tree.context;
       if (before) show(address);
@@ -63,6 +64,7 @@ export function createLiveTree(session) {
       throw error;
     });
     waiting.remove();
+    script.language = outline.language;
     const options = [["", "the latest tree"], ...outline.snapshots.map((one) => [one, `the tree after: ${stageTitle(one)}`])];
     stages.replaceChildren(...menu(options, stage).children);
     stages.value = tree.stage = stage;

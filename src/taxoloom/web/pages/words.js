@@ -46,8 +46,8 @@ export const money = new Intl.NumberFormat("en", {
 }).format;
 
 export function fileSize(bytes) {
-  const power = Math.min(3, Math.floor(Math.log(bytes || 1) / Math.log(1024)));
-  return `${number(Math.round(bytes / 1024 ** power))} ${["bytes", "KB", "MB", "GB"][power]}`;
+  const power = Math.min(3, Math.floor(Math.log10(bytes || 1) / 3));
+  return `${number(Math.round(bytes / 1000 ** power))} ${["bytes", "KB", "MB", "GB"][power]}`;
 }
 
 export function duration(seconds) {
