@@ -4,8 +4,6 @@ import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from taxoloom.errors import UserError
 from taxoloom.llm.batch_files import request_files
 from taxoloom.runs.folder import RunFolder
@@ -61,13 +59,17 @@ class Overview:
             path = self._workspace.run(run)
             with RunFolder(path) as folder:
                 return self._runs.get(run, _stamp(folder), lambda: self._read(run, folder))
+        except NotFound:
+            raise
         except UserError as error:
             problem = self._workspace.relative(str(error))
-        except (OSError, sqlite3.DatabaseError, ValidationError, ValueError, LookupError, TypeError):
+        except (OSError, sqlite3.DatabaseError, ValueError, LookupError, TypeError):
             problem = "This run's folder is damaged, and cannot be read."
         return Run(id=run, state="failed", waiting_for=problem)
 
     def _read(self, run: str, folder: RunFolder) -> Run:
+        if folder.fact("evaluation") or folder.fact("classification"):
+            raise NotFound(f"{run} holds the calls of `evaluate` or `classify`, and no run.")
         status, config = status_of(folder), folder.fact("config")
         status.waiting_for = status.waiting_for and self._workspace.relative(status.waiting_for)
         return Run(
@@ -93,8 +95,10 @@ def downloads_of(folder: RunFolder) -> dict[str, Path]:
 
 def _stamp(folder: RunFolder) -> object:
     """Changes whenever the status could. Summing a large run's calls anew for each request would be slow."""
-    is_done = folder.fact("state") == "done" and folder.taxonomy_file.exists()
-    return _writes(folder.path), folder.history.version(), folder.fact("state"), is_done or folder.is_busy()
+    state = folder.fact("state")
+    # Any other state depends on who holds the lock, which leaves no trace in the files.
+    is_at_rest = state in ("paused", "failed") or (state == "done" and folder.taxonomy_file.exists())
+    return (_writes(folder.path), folder.history.version(), state) if is_at_rest else object()
 
 
 def _writes(run: Path) -> list[tuple[int, int]]:

@@ -1,10 +1,9 @@
 """Routes about the server, the workspace's files, and a config that has not been started."""
 
 from functools import partial
-from importlib.metadata import version
 from typing import get_args
 
-from fastapi import APIRouter, UploadFile
+from fastapi import APIRouter, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
 
 import taxoloom
@@ -23,11 +22,11 @@ router = APIRouter(tags=["Workspace"])
 
 
 @router.get("/server")
-def describe_server(service: Served) -> Server:
+def describe_server(service: Served, request: Request) -> Server:
     """Its limits, and the models that runs may use."""
     options = service.options
     return Server(
-        version=version("taxoloom"),
+        version=request.app.version,
         workspace=service.workspace.root.name,
         upload_limit=options.upload_limit,
         workers=options.workers,

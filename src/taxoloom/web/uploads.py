@@ -17,6 +17,8 @@ from taxoloom.web.workspace import Workspace
 _FORBIDDEN = re.compile('[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')
 _LONGEST_NAME = 200
 _DEEPEST = 20
+# These would make the folder of uploads pass for a run.
+_RUN_FILES = ("run.db", "run.lock")
 _NAMING = threading.Lock()
 
 
@@ -37,8 +39,9 @@ def store(workspace: Workspace, files: Sequence[tuple[str, BinaryIO]]) -> Path:
         (shelf := workspace.inside("uploads")).mkdir(exist_ok=True)
         stem, dot, suffixes = upload.name.lstrip(".").partition(".")
         names = (f"{stem}{f'-{number}' * (number > 1)}{dot}{suffixes}" for number in count(1))
+        places = (shelf / name for name in names if name.lower() not in _RUN_FILES)
         with _NAMING:
-            return upload.rename(next(shelf / name for name in names if not os.path.lexists(shelf / name)))
+            return upload.rename(next(place for place in places if not os.path.lexists(place)))
 
 
 def _parts(name: str) -> list[str]:

@@ -85,7 +85,7 @@ def work(job: Job, gate: Gate, collector: Collector | None, pipe: Connection) ->
     except (OSError, sqlite3.DatabaseError) as error:
         ended.problem = f"Could not read or write a file: {error}. Mend that, then resume."
     if collector and progress.folder:
-        _send_new_spans(progress.folder, collector)
+        send_new_spans(progress.folder, collector)
     pipe.send(ended)
 
 
@@ -93,7 +93,7 @@ def _resuming(run: Path, overrides: Raw, **options: Any) -> Callable[[Progress],
     return lambda progress: taxoloom.resume(run, overrides=overrides, reread=False, progress=progress, **options)
 
 
-def _send_new_spans(run: Path, collector: Collector) -> None:
+def send_new_spans(run: Path, collector: Collector) -> None:
     with RunFolder(run) as folder:
         try:
             sent = send_spans(folder, collector, after=folder.fact("spans_sent", 0))

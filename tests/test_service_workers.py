@@ -1,0 +1,73 @@
+"""The queue and its workers: crashes, pauses, and a server that is killed."""
+
+import psutil
+
+import taxoloom
+from tests.served import offer, served, submitted
+from tests.simulated.trial import Trial, undisturbed
+
+
+def at_work(server, run, agent):
+    return next(event for event in server.events(run) if event["live"] and event["live"]["agent"] == agent)
+
+
+def has_ended(process):
+    """Where nothing reaps orphans, an ended process stays as a zombie."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_runs_outlast_a_crash_a_pause_and_a_killed_server(tmp_path):
+    held = {"generator"}
+    with Trial(tmp_path / "workspace", delay=lambda exchange: 600 * (exchange.task in held)) as trial:
+        config = submitted(trial.config())
+        options = "--models", offer(trial, tmp_path / "models.yaml"), "--workers", 1, "--queue", 2
+        with served(trial.folder, *options) as server:
+            first, second, third = (server.start(config, name) for name in ("first", "second", "third"))
+            assert server.post("/runs", json={"config": config}).status_code == 429
+            assert [server.ask(f"/runs/{run}")["queue_position"] for run in (first, second, third)] == [None, 1, 2]
+            for waiting in (second, third):
+                assert server.ask(f"/runs/{waiting}/pause", {})["state"] == "paused"
+
+            at_work(server, first, "generator")
+            children = psutil.Process(server.process.pid).children()
+            (worker,) = (child for child in children if "spawn_main" in " ".join(child.cmdline()))
+            worker.kill()
+            crashed = server.rested(first)
+            assert crashed["state"] == "failed" and "ended unexpectedly" in crashed["waiting_for"]
+
+            server.ask(f"/runs/{first}/resume", {})
+            assert server.ask(f"/runs/{first}/pause", {})["live"] is None
+            for run in (first, second):
+                server.ask(f"/runs/{run}/resume", {})
+            at_work(server, first, "generator")
+            children = psutil.Process(server.process.pid).children()
+            server.kill()
+        for _ in range(600):
+            if not (children := [child for child in psutil.wait_procs(children, 0.1)[1] if not has_ended(child)]):
+                break
+        assert not children and taxoloom.status(trial.folder / first).state == "interrupted"
+
+        with served(trial.folder, *options) as server:
+            states = {run["id"]: run["state"] for run in server.ask("/runs")}
+            assert states == {first: "running", second: "queued", third: "paused"}
+            at_work(server, first, "generator")
+            assert server.ask(f"/runs/{second}/pause", {})["state"] == "paused"
+            assert (
+                server.ask(f"/runs/{first}/pause", {})["state"]
+                == taxoloom.status(trial.folder / first).state
+                == "paused"
+            )
+            held.clear()
+            server.ask(f"/runs/{first}/resume", {})
+            assert server.rested(first)["state"] == "done"
+            assert (
+                server.delete(f"/runs/{third}").status_code == 204
+                and server.delete(f"/runs/{first}").status_code == 409
+            )
+            assert sorted(run["id"] for run in server.ask("/runs")) == [first, second]
+        trial.out = trial.folder / first
+        assert trial.results() == undisturbed()
+        assert len(trial.chats("extractor")) == len({exchange.digest for exchange in trial.chats("extractor")})
