@@ -51,6 +51,7 @@ def test_dates_and_arrays_in_pandas_cells():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
+        (pl.Series([b"slow"]), "row 1 has bytes under 'text'"),
         ([], "The list holds no rows"),
         (["a", 5], "The list, item 2 is not an object"),
         ([str(DATA / "app-reviews.csv")], "names of files"),

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from os.path import splitext
 from pathlib import Path
 
 from taxoloom.corpus.contents import flaw_in, unreadable
@@ -22,11 +24,12 @@ class Listing:
     skipped: list[Path] = field(default_factory=list)
 
     def name_of(self, path: Path) -> str:
-        return path.relative_to(self.base).as_posix()
+        return "/".join(path.parts[len(self.base.parts) :])
 
 
 def format_of(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    # A second Path for each of a million files would cost more than listing them.
+    return splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122
 
 
 def list_files(path: Path) -> Listing:
@@ -78,22 +81,22 @@ def _gather(base: Path, entries: Iterable[Path]) -> Listing:
     visited = {base.resolve()}
 
     def visit(path: Path) -> None:
-        if _is_stray(path):
+        if path.is_file():
+            is_readable = format_of(path) in PROSE_FORMATS + TABLE_FORMATS and not path.name.startswith(_STRAY_PREFIXES)
+            (files if is_readable else skipped).add(path)
+        elif _is_stray(path) or not path.is_dir():
             skipped.add(path)
-        elif path.is_dir():
-            if path.resolve() not in visited:
-                visited.add(path.resolve())
-                for child in sorted(path.iterdir()):
-                    visit(child)
-        elif path.is_file() and format_of(path) in PROSE_FORMATS + TABLE_FORMATS:
-            files.add(path)
-        else:
-            skipped.add(path)
+        elif path.resolve() not in visited:
+            visited.add(path.resolve())
+            for child in sorted(path.iterdir(), key=lambda child: child.name):
+                visit(child)
 
-    for entry in sorted(entries):
+    is_stray_folder = cache(lambda parts: _is_stray(base.joinpath(*parts)))
+    for entry in sorted(entries, key=lambda entry: entry.parts):
         # A glob reaches into folders that a walk would not enter.
-        folders = (base / folder for folder in reversed(entry.relative_to(base).parents[:-1]))
-        visit(next(filter(_is_stray, folders), entry))
+        parts = entry.parts[len(base.parts) :]
+        stray = next(filter(is_stray_folder, (parts[:depth] for depth in range(1, len(parts)))), None)
+        visit(base.joinpath(*stray) if stray else entry)
     return Listing(base, sorted(files, key=Path.as_posix), sorted(skipped, key=Path.as_posix))
 
 

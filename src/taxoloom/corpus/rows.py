@@ -34,6 +34,8 @@ def documents_in(
                     f"{table.place(number)} has a list or an object under {text_column!r}. "
                     f"Give one row for each text, or set `{corpus.setting('text')}` to another column."
                 )
+            if isinstance(text, bytes):
+                raise UserError(f"{table.place(number)} has bytes under {text_column!r}. Decode them to strings.")
             text = cell_text(text)
         if not (text.strip() or table.keeps_blank_rows) and not any(cell_text(value).strip() for value in row.values()):
             continue

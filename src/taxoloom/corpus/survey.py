@@ -1,5 +1,6 @@
 """What a sample of a corpus shows about it."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
@@ -89,4 +90,4 @@ def _id_column(sources: Sources) -> str | Literal[False] | None:
 
 
 def _spread(paths: list[Path]) -> list[Path]:
-    return paths[:: 1 + len(paths) // (_SAMPLED_FILES + 1)]
+    return paths[:: math.ceil(len(paths) / _SAMPLED_FILES) or 1]
