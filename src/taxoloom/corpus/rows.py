@@ -18,7 +18,7 @@ def documents_in(
     """Each document with its row's number in the file."""
     text_column = table.main_column(corpus.text, corpus.setting("text"), "text")
     id_column = None if corpus.id is False else table.column(corpus.id, corpus.setting("id"), "id")
-    label_column = table.column(corpus.labels, "corpus.labels")
+    label_column = table.column(corpus.labels, corpus.setting("labels"))
     if not table.has(corpus.text or "text") and corpus.data is None:
         notify(f"{table.source} has one column, so {text_column[:60]!r} was taken as its header.")
     # Known labels must not reach a run by way of the metadata.

@@ -65,7 +65,8 @@ def survey(corpus: Corpus, notify: Notify) -> Survey:
             chosen = _id_column(open_corpus(corpus, listing, lambda message: None, most_rows))
             # An id that repeats beyond the sample would stop the run.
             if chosen and not is_whole:
-                chosen, unchecked_id = False if sources.has_own_ids else None, chosen
+                unchecked_id = chosen
+                chosen = False if sources.has_own_ids else None
             corpus = corpus.model_copy(update={"id": chosen})
     texts = [document.text for document in documents_of(open_corpus(corpus, listing, notify, most_rows), notify)]
     length = int(median(len(text) for text in texts if text.strip()))
