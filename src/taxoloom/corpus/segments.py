@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
-_SENTENCE_END = re.compile(r"[。！？]+[」』”’）]*|(?<!\b[A-Z])[.!?]+[\"'”’)\]]*(?=\s)|\n\s*\n")
+# The leading class lets the search skip ahead, which halves its time; each branch then looks back at it.
+_SENTENCE_END = re.compile(
+    r"[。！？.!?\n](?:"
+    r"(?<=[。！？])[。！？]*[」』”’）]*"
+    r"|(?<=[.!?])(?<!\b[A-Z].)[.!?]*[\"'”’)\]]*(?=\s)"
+    r"|(?<=\n)\s*\n)"
+)
 _WEAKER_BREAKS = (re.compile(r"[；;]"), re.compile(r"[，,、：:]"), re.compile(r"\s"))
 _TURN = re.compile(r"[;；]|,(?= (?:but|however|although)\b)|，(?=但|可是|不过|不過)")
 _BLANK_LINE = re.compile(r"\n\s*\n")
