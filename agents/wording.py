@@ -7,6 +7,7 @@ import numpy as np
 from taxoloom.agents.context import Run
 from taxoloom.agents.geometry import vectors_of_nodes, vectors_of_types
 from taxoloom.taxonomy.names import name_key, tidy
+from taxoloom.taxonomy.tree import name_for_rest
 from taxoloom.vectors.embedder import Vectors, unit
 from taxoloom.vectors.event_names import kinds_of_event
 from taxoloom.vectors.vocabulary import happenings_for
@@ -33,8 +34,7 @@ def quoted(run: Run, passages: Sequence[str]) -> str:
 
 
 def rest_of(run: Run, name: str) -> str:
-    """The name for what a node holds besides its named kinds."""
-    return f"{name}（其他）" if run.is_chinese else f"{name} (other)"
+    return name_for_rest(name, is_chinese=run.is_chinese)
 
 
 def by_frequency(run: Run, keys: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from taxoloom.taxonomy.editor import Editor
 from taxoloom.taxonomy.edits import Add, Assign, Edit, EditRefusedError, Merge, Move, Remove, Rename, SetAside
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.nested import nest
-from taxoloom.taxonomy.tree import ROOT, Taxonomy
+from taxoloom.taxonomy.tree import ROOT, Index, Taxonomy
 
 MENTIONS = dict(enumerate("aabbbcdd"))
 COUNTS = Counter(MENTIONS.values())
@@ -56,6 +56,11 @@ class AnyEdits(RuleBasedStateMachine):
             keys = [name_key(self.tree[child].name) for child in concept.children]
             assert all(keys) and len(set(keys)) == len(keys)
             assert all(self.tree[child].parent == node for child in concept.children)
+
+    @invariant()
+    def has_a_current_index(self):
+        fresh, kept = Index(self.tree.nodes), self.tree.index
+        assert (fresh.children, fresh.homes, fresh.claims) == (kept.children, kept.homes, kept.claims)
 
     @invariant()
     def keeps_the_users_node(self):

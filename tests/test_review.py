@@ -174,6 +174,10 @@ def test_a_run_that_waits_for_its_budget_cannot_be_edited(trial):
         taxoloom.edit(trial.out, [{"op": "remove", "node": "War"}])
 
 
+def test_an_estimate_looks_past_the_reviews(trial):
+    assert taxoloom.estimate(trial.config(review=["inducer"])) == taxoloom.estimate(trial.config())
+
+
 def test_a_checkpoint_holds_an_interrupt_as_plain_data():
     serializer, waiting = PlainJson(), Interrupt({"point": "topics"}, "7")
     assert serializer.loads_typed(serializer.dumps_typed((waiting,))) == [waiting]

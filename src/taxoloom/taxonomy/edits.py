@@ -4,7 +4,6 @@ A person may change any node. What they change is pinned, and a name that they d
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
@@ -14,8 +13,6 @@ from taxoloom.taxonomy.names import name_key, tidy
 from taxoloom.taxonomy.tree import ROOT, Concept, Origin, Taxonomy
 
 _LISTED = 8
-# Up to this many types leave a node one by one, which is quicker than a new list of those that stay.
-_FEW = 8
 
 
 class EditRefusedError(ValueError):
@@ -193,13 +190,13 @@ def _retire(tree: Taxonomy, name: str) -> None:
 
 def _detach(tree: Taxonomy, node: str) -> None:
     del tree.index.children[tree[node].parent, name_key(tree[node].name)]
-    tree[tree.parent_of(node)].children.remove(node)
+    tree.index.child_order.remove(tree[tree.parent_of(node)].children, node)
 
 
 def _adopt(tree: Taxonomy, parent: str, node: str) -> None:
     tree.index.children[parent, name_key(tree[node].name)] = node
     tree[node].parent = parent
-    tree[parent].children.append(node)
+    tree.index.child_order.append(tree[parent].children, [node])
 
 
 def _dissolve(tree: Taxonomy, node: str, keeper: str, by_person: bool) -> None:
@@ -224,22 +221,15 @@ def _absorb(tree: Taxonomy, keeper: str, detached: str) -> None:
 def _give(tree: Taxonomy, node: str, types: list[str], mentions: dict[int, str]) -> None:
     tree.index.homes.update(dict.fromkeys(types, node))
     tree.index.claims.update(dict.fromkeys(mentions, node))
-    tree[node].members.extend(types)
+    tree.index.member_order.append(tree[node].members, types)
     tree[node].claimed.update(mentions)
 
 
 def _release(tree: Taxonomy, types: list[str], mentions: Iterable[int]) -> None:
-    leaving = defaultdict(set)
     for key in types:
         tree.unplaced.pop(key, None)
         if home := tree.index.homes.pop(key, None):
-            leaving[home].add(key)
-    for home, keys in leaving.items():
-        if len(keys) > _FEW:
-            tree[home].members = [key for key in tree[home].members if key not in keys]
-        else:
-            for key in keys:
-                tree[home].members.remove(key)
+            tree.index.member_order.remove(tree[home].members, key)
     for mention in mentions:
         if holder := tree.index.claims.pop(mention, None):
             del tree[holder].claimed[mention]

@@ -24,7 +24,7 @@ _HELP = """\
 #   Pin                 Add the word inside the brackets:  [n7, pinned]   Agents leave pinned nodes alone.
 # What you change is pinned for you. The order of siblings does not matter. Lines that start with # are skipped.
 """
-_STAMP = re.compile(r"#.*\bstamp (\w+)")
+_STAMP = re.compile(r"#.*\bstamp ([0-9a-f]{12})")
 _LINE = re.compile(r"(?P<name>(?:\\.|[^\[])*)(?:\[(?P<tag>[^\]]*)(?P<closed>\]?)(?P<definition>.*))?")
 _SEPARATOR = re.compile(r"[\s,，、]+")
 _INTO = re.compile(r"(?<=[\s,，、])into(?:\s+|$)", re.IGNORECASE)

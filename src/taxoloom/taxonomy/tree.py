@@ -1,7 +1,8 @@
 """The taxonomy that the agents share. It changes only through the edits in `edits.py`."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -50,6 +51,22 @@ class Concept(BaseModel):
         return bool(self.members or self.claimed)
 
 
+class _Arrivals:
+    """Lists that only grow at the end are sorted by time of arrival, so an entry is found by bisection."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self._times = {entry: time for time, entry in enumerate(entries)}
+        self._now = len(self._times)
+
+    def append(self, held: list[str], entries: Sequence[str]) -> None:
+        self._times.update((entry, time) for time, entry in enumerate(entries, self._now))
+        self._now += len(entries)
+        held.extend(entries)
+
+    def remove(self, held: list[str], entry: str) -> None:
+        del held[bisect_left(held, self._times[entry], key=self._times.__getitem__)]
+
+
 class Index:
     """Look-ups that the edits keep current, so that none has to scan siblings or members."""
 
@@ -57,6 +74,8 @@ class Index:
         self.children = {(concept.parent, name_key(concept.name)): node for node, concept in nodes.items()}
         self.homes = {key: node for node, concept in nodes.items() for key in concept.members}
         self.claims = {mention: node for node, concept in nodes.items() for mention in concept.claimed}
+        self.child_order = _Arrivals(child for concept in nodes.values() for child in concept.children)
+        self.member_order = _Arrivals(self.homes)
 
 
 class Taxonomy(BaseModel):
