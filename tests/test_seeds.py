@@ -186,6 +186,27 @@ def test_a_bad_seed_is_one_clear_error(read, name, content, message):
         read(name, content)
 
 
+def test_a_row_of_totals_is_no_node(read):
+    assert shape(read("a.csv", "name,parent,count\nA,,3\nB,A,1\nTotal,,4\n")) == {"B": {}}
+    assert shape(read("a.csv", "id,name,parent\n1,A,\n2,Total,1\n")) == {"Total": {}}
+    assert shape(read("a.csv", "name\nPartial\nTotal\n")) == {"Partial": {}, "Total": {}}
+
+
+def test_a_seed_far_past_a_limit_is_refused_before_it_is_parsed(read, monkeypatch):
+    monkeypatch.setattr(seed_entries, "MAX_NODES", 10)
+    monkeypatch.setattr(seed_entries, "MAX_LINES", 40)
+    # Each is broken at its end, which must never be reached.
+    for name, content, message in [
+        ("a.ttl", "<a> a skos:Concept .\n" * 11 + "<", "10 nodes"),
+        ("a.yaml", "- a\n" * 200 + "b: [", "10 nodes"),
+        ("a.yaml", "- " * 100_000, "20 levels|10 nodes"),
+        ("a.md", "- a\n" * 41 + "b" * 301, "40 lines"),
+        ("a.csv", "name,parent\n" + "a,\n" * 41 + ",a\n", "40 lines"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            read(name, content)
+
+
 def test_repeats_count_towards_the_limit_on_nodes(read, monkeypatch):
     monkeypatch.setattr(seed_entries, "MAX_NODES", 500)
     links = "".join(f"{child}{n + 1},{parent}{n}\n" for n in range(18) for child in "ab" for parent in "ab")

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from taxoloom.errors import UserError
 from taxoloom.outputs.destination import destination
-from taxoloom.outputs.sheets import Heading, Sheet, apart_from, write_csv
+from taxoloom.outputs.sheets import Cell, Heading, Sheet, apart_from, write_csv
 from taxoloom.outputs.source import opened
 from taxoloom.outputs.tables import places
 from taxoloom.runs.groups import counts_by, documents_at, grouping
@@ -102,7 +102,7 @@ def _named(tree: Taxonomy, name: str) -> str:
 def _sheet(found: Counts) -> Sheet:
     headings = [Heading("name", 40), Heading("path", 50), Heading("id", 10), Heading("total", 10)]
     titles = apart_from(headings, [*found.groups, *(f"{group} %" for group in found.groups)])
-    rows = [
+    rows: list[list[Cell]] = [
         [
             *(node.name, " > ".join(node.path), node.id, node.total, *node.counts.values()),
             *(None if share is None else round(100 * share, 2) for share in node.shares.values()),

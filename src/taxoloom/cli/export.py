@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import taxoloom
-from taxoloom.cli.terminal import put, say
+from taxoloom.cli.terminal import put
 from taxoloom.outputs.formats import FORMATS
 
 
@@ -20,9 +20,6 @@ def export(
     language: Annotated[str | None, typer.Option(metavar="TAG", help="For SKOS: the labels' language.")] = None,
 ) -> None:
     """Write the taxonomy as a workbook, CSV, SKOS, Markdown, GraphML or JSON."""
-
-    class Telling(taxoloom.Progress):
-        def tell(self, message: str) -> None:
-            say(message)
+    from taxoloom.cli.telling import Telling
 
     put(str(taxoloom.export(source, format, out, base=base, language=language, progress=Telling())))

@@ -20,6 +20,8 @@ MAX_DEPTH = 20
 MAX_NAME = 300
 MAX_DEFINITION = 10_000
 
+TREE_SHEET = "Taxonomy"
+"""The sheet that is read, if a workbook has one of this name."""
 NAME_KEYS = ("name", "label", "preflabel", "title", "term", "名称", "名")
 DEFINITION_KEYS = ("definition", "description", "desc", "定义", "描述", "说明")
 ID_KEYS = ("id", "code", "uri", "编号", "代码")

@@ -4,7 +4,7 @@ import re
 import string
 from typing import NamedTuple
 
-from taxoloom.corpus.seed_entries import Entry
+from taxoloom.corpus.seed_entries import MAX_DEPTH, Entry
 
 _LINE = re.compile(
     r"(?P<indent>[\s│├└─┃┣┗━]*)"
@@ -56,7 +56,7 @@ def outline_entries(text: str, *, is_markdown: bool = False) -> list[Entry]:
         while trail[-1][0] >= line.rank:
             trail.pop()
         name, *definition = _DEFINED.split(line.words, maxsplit=1)
-        entry = trail[-1][1].below(part.translate(_SHOWN) for part in name.split(" > "))
+        entry = trail[-1][1].below(part.translate(_SHOWN) for part in name.split(" > ", MAX_DEPTH + 1))
         entry.definition, entry.id = " ".join(definition + prose).translate(_SHOWN), line.id.translate(_SHOWN)
         trail.append((line.rank, entry))
     return top.children

@@ -16,6 +16,7 @@ from taxoloom.corpus.seed_entries import (
     position_in,
     too_deep,
     too_long,
+    too_many,
     tops_of,
 )
 from taxoloom.corpus.table import Table, cell_text
@@ -28,6 +29,7 @@ _LEVEL = re.compile(
 )
 _NOT_LEVELS = ("note", "notes", "comment", "comments", "example", "examples", "synonyms", "keywords", "source", "备注")
 _ORDER_KEYS = ("order", "position")
+_TOTALS = ("total", "grand total", "合计", "总计")
 _NO_PARENT = ("", "0", "-1", "-", "none", "null", "nan", "na", "n/a", "root")
 
 Row = tuple[int, dict[str, str]]
@@ -48,14 +50,25 @@ def table_entries(table: Table, path: Path, *, is_csv: bool = False) -> list[Ent
     columns = list(dict.fromkeys(table.columns))
     if len(columns) < len(table.columns):
         raise UserError(f"{table.source} has two columns of one name. Give each its own.")
+    if rows and _is_total(rows[-1][1], columns):
+        rows.pop()
     if not rows:
         return []
     if has_parents(columns):
-        return tops_of(_from_parents(table, columns, rows), path)
+        return tops_of(_from_parents(table, columns, rows, path), path)
     return tops_of(_from_levels(table, columns, rows, path), path)
 
 
-def _from_parents(table: Table, columns: list[str], rows: list[Row]) -> list[Entry]:
+def _is_total(row: dict[str, str], columns: list[str]) -> bool:
+    """A last row that only sums columns of counts. With an id, a parent or a definition, "Total" is a node."""
+    id_column = _column([column for column in columns if not has_parents([column])], ID_KEYS)
+    filled = [(column, cell) for column, cell in row.items() if cell]
+    words = [name_key(cell) for _, cell in filled if any(map(str.isalpha, cell))]
+    is_linked = any(column == id_column or has_parents([column]) for column, _ in filled)
+    return len(words) == 1 and words[0] in _TOTALS and len(filled) > 1 and not is_linked
+
+
+def _from_parents(table: Table, columns: list[str], rows: list[Row], path: Path) -> list[Entry]:
     links = [column for column in columns if has_parents([column])]
     others = [column for column in columns if column not in links]
     id_column = _column(others, ID_KEYS)
@@ -68,6 +81,8 @@ def _from_parents(table: Table, columns: list[str], rows: list[Row]) -> list[Ent
         name, definition = definition, ""
     if not name:
         raise _unclear(table)
+    if len({(row[name], row.get(id_column)) for _, row in rows}) > seed_entries.MAX_NODES:
+        raise too_many(path)
     order = _column(others, _ORDER_KEYS)
     entries = [
         Entry(row[name], row.get(definition, ""), row.get(id_column, ""), position=position_in(row.get(order, "")))
@@ -131,6 +146,8 @@ def _from_levels(table: Table, columns: list[str], rows: list[Row], path: Path) 
         for depth in range(1, len(names) + 1):
             paths[tuple(map(name_key, names[:depth]))].append(entry := Entry(names[depth - 1]))
         entry.definition, entry.id = row.get(definition, ""), row.get(id_column, "")
+        if len(paths) > seed_entries.MAX_NODES:
+            raise too_many(path)
     for keys, spellings in paths.items():
         if len(keys) > 1:
             paths[keys[:-1]][0].children += spellings

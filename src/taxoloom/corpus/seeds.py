@@ -6,7 +6,7 @@ from pathlib import Path
 from taxoloom.corpus import seed_entries
 from taxoloom.corpus.contents import read_bytes
 from taxoloom.corpus.files import TABLE_FORMATS, format_of
-from taxoloom.corpus.seed_entries import MAX_BYTES, NAME_KEYS, Entry, as_tree, too_deep, too_long
+from taxoloom.corpus.seed_entries import MAX_BYTES, NAME_KEYS, TREE_SHEET, Entry, as_tree, too_deep, too_long
 from taxoloom.corpus.seed_nested import Pairs, Value, nested_entries, parse_json, parse_yaml
 from taxoloom.corpus.seed_outline import outline_entries
 from taxoloom.corpus.seed_skos import SYNTAXES, skos_entries
@@ -17,8 +17,6 @@ from taxoloom.errors import UserError
 from taxoloom.taxonomy.nested import Node
 from taxoloom.textfiles import not_utf8
 
-TREE_SHEET = "Taxonomy"
-"""The sheet that is read, if a workbook has one of this name."""
 _NESTED = (".json", ".yaml", ".yml")
 _MARKDOWN = (".md", ".markdown")
 _OUTLINES = (".txt", ".text", *_MARKDOWN)
@@ -48,8 +46,8 @@ def _entries(path: Path) -> list[Entry]:
         return skos_entries(content, "xml", path)
     text = "" if form in (".xlsx", ".parquet") else _text(content, path)
     if form in TABLE_FORMATS and form not in _NESTED:
-        sheets = read_tables(path, None, "utf-8", "", seed_entries.MAX_LINES + 1)
-        largest = max(sheets, key=lambda sheet: (sheet.sheet == TREE_SHEET, len(sheet.rows)))
+        sheets = read_tables(path, None, "utf-8", "", seed_entries.MAX_LINES + 1, sheet=TREE_SHEET)
+        largest = max(sheets, key=lambda sheet: len(sheet.rows))
         return table_entries(largest, path, is_csv=form in _DELIMITED)
     if form in SYNTAXES:
         return skos_entries(text, SYNTAXES[form], path)

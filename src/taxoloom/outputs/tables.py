@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from taxoloom.corpus.seed_entries import TREE_SHEET
 from taxoloom.corpus.segments import passage
 from taxoloom.outputs.sheets import Cell, Heading, Sheet, apart_from
 from taxoloom.runs.folder import RunFolder
@@ -17,20 +18,16 @@ _NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,14})|(?=.{3,16}$)-?(?:0|[1-9][0-9]*)\
 
 class Place(NamedTuple):
     node: Node
-    parent: Node | None
+    parent: str | None
     names: tuple[str, ...]
     """From the top level down to the node; empty for the root."""
 
-    @property
-    def path(self) -> str:
-        return " > ".join(self.names)
 
-
-def places(node: Node, parent: Node | None = None, names: tuple[str, ...] = ()) -> Iterator[Place]:
+def places(node: Node, parent: str | None = None, names: tuple[str, ...] = ()) -> Iterator[Place]:
     """Parents first."""
     yield Place(node, parent, names)
     for child in node.children:
-        yield from places(child, node, (*names, child.name))
+        yield from places(child, node.id, (*names, child.name))
 
 
 def node_sheet(root: Node) -> Sheet:
@@ -41,11 +38,10 @@ def node_sheet(root: Node) -> Sheet:
     ]
     found = list(places(root))
     rows = [
-        (node.name, node.count, node.definition, at.path, node.id, parent and parent.id, len(names), n, node.origin)
-        for n, at in enumerate(found, start=1)
-        for node, parent, names in [at]
+        (node.name, node.count, node.definition, " > ".join(names), node.id, parent, len(names), order, node.origin)
+        for order, (node, parent, names) in enumerate(found, start=1)
     ]
-    return Sheet("Taxonomy", headings, rows, len(rows), [len(place.names) for place in found])
+    return Sheet(TREE_SHEET, headings, rows, len(rows), [len(place.names) for place in found])
 
 
 def assignment_sheet(folder: RunFolder) -> Sheet:
@@ -65,7 +61,7 @@ def assignment_sheet(folder: RunFolder) -> Sheet:
         headings.append(Heading(name, min(40, 2 + max(len(str(cell)) for cell in cells)), kind))
     described: dict[str | None, tuple[str | None, str | None, str | None]] = {None: (None, None, None)}
     for place in places(current_tree(folder)):
-        described[place.node.id] = (next(iter(place.names), None), place.node.name, place.path)
+        described[place.node.id] = (next(iter(place.names), None), place.node.name, " > ".join(place.names))
 
     def rows() -> Iterator[Sequence[Cell]]:
         for position, start, end, node, key, reason in folder.evidence.assignments(tree):

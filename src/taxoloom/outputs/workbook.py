@@ -2,9 +2,8 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import count, islice, product
 from pathlib import Path
 from string import ascii_uppercase
@@ -20,7 +19,9 @@ MAX_CELL = 32_767
 """In UTF-16 units."""
 _DEEPEST_OUTLINE = 7
 _ROOM_FOR_NOTE = 100
-_SPECIAL = re.compile("[&<>\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_MOST_KEPT, _LONGEST_KEPT = 200_000, 200
+# An underscore is special only where it would begin an escape such as _x000D_.
+_SPECIAL = re.compile("[&<>\x00-\x08\x0b-\x1f\ufffe\uffff_](?:(?<!_)|(?=x[0-9A-Fa-f]{4}))")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
@@ -66,29 +67,35 @@ def _pages(sheet: Sheet) -> Iterator[Sheet]:
     assert next(rows, None) is None
 
 
-class _Cells:
-    """Makes a cell's XML from after its address, and counts the texts that were too long."""
+class _Cells(dict[Cell, str]):
+    """Each cell's XML from after its address. Names and paths recur, so recent ones are kept."""
 
-    def __init__(self) -> None:
-        self.cut = 0
+    cut = 0
+    """How many texts were too long."""
 
-    def xml(self, cell: Cell, style: int = parts.TEXT) -> str:
+    def __missing__(self, cell: Cell) -> str:
+        if isinstance(cell, str) and len(cell) > _LONGEST_KEPT:
+            return self.xml(cell, parts.TEXT)
+        if len(self) > _MOST_KEPT:
+            self.clear()
+        self[cell] = xml = self.xml(cell, parts.TEXT)
+        return xml
+
+    def xml(self, cell: Cell, style: int) -> str:
+        if cell is None or cell == "":
+            return "/>"
         if not isinstance(cell, str):
             return f"><v>{cell}</v></c>"
-        if len(cell) <= MAX_CELL // 2:
-            return _text_xml(cell, style)
-        if len(units := cell.encode("utf-16-le")) > 2 * MAX_CELL:
+        if len(cell) > MAX_CELL // 2 and len(units := cell.encode("utf-16-le")) > 2 * MAX_CELL:
             kept = units[: 2 * (MAX_CELL - _ROOM_FOR_NOTE)].decode("utf-16-le", "ignore")
             cell = f"{kept}… [{len(cell) - len(kept):,} more characters do not fit in a cell]"
             self.cut += 1
-        return _text_xml(cell, style)
+        space = "" if cell.strip() == cell and "\n" not in cell else ' xml:space="preserve"'
+        return f' s="{style}" t="inlineStr"><is><t{space}>{_SPECIAL.sub(_escaped, cell)}</t></is></c>'
 
 
-@lru_cache(maxsize=1 << 15)
-def _text_xml(text: str, style: int) -> str:
-    escaped = _SPECIAL.sub(lambda found: _ENTITIES.get(found[0]) or f"_x{ord(found[0]):04X}_", text)
-    space = "" if text.strip() == text and "\n" not in text else ' xml:space="preserve"'
-    return f' s="{style}" t="inlineStr"><is><t{space}>{escaped}</t></is></c>'
+def _escaped(found: re.Match[str]) -> str:
+    return _ENTITIES.get(found[0]) or f"_x{ord(found[0]):04X}_"
 
 
 def _worksheet(sheet: Sheet, cells: _Cells) -> Iterator[str]:
@@ -97,26 +104,20 @@ def _worksheet(sheet: Sheet, cells: _Cells) -> Iterator[str]:
         raise UserError(f"Excel holds {MAX_COLUMNS:,} columns, and this table has {len(names):,}. Export CSV.")
     spelled = ("".join(letters) for size in count(1) for letters in product(ascii_uppercase, repeat=size))
     letters = list(islice(spelled, len(names)))
-
-    def row_xml(number: int, row: Sequence[Cell], styles: Sequence[int], attributes: str = "") -> str:
-        filled = [
-            f'<c r="{letter}{number}"{cells.xml(cell, style)}'
-            for letter, cell, style in zip(letters, row, styles, strict=True)
-            if cell or cell == 0
-        ]
-        return f'<row r="{number}"{attributes}>{"".join(filled)}</row>'
-
+    addressed = "".join(f'<c r="{letter}{{0}}"{{{place}}}' for place, letter in enumerate(letters, start=2))
+    row_xml = f'<row r="{{0}}"{{1}}>{addressed}</row>'.format
     # The filter's button takes some of a heading's room.
     widths = [max(heading.width, min(len(heading.name) + 4, 40)) for heading in sheet.headings]
     extent = f"A1:{letters[-1]}{sheet.length + 1}"
     yield parts.sheet_start(extent, widths, min(max(sheet.depths, default=0), _DEEPEST_OUTLINE))
-    yield row_xml(1, names, [parts.HEADING] * len(names))
-    plain = [parts.TEXT] * len(names)
+    yield row_xml(1, "", *(cells.xml(name, parts.HEADING) for name in names))
     for number, row in enumerate(sheet.rows, start=2):
         if sheet.depths:
             depth = sheet.depths[number - 2]
             outline = f' outlineLevel="{min(depth, _DEEPEST_OUTLINE)}"'
-            yield row_xml(number, row, [parts.indented(depth), *plain[1:]], outline)
+            yield row_xml(
+                str(number), outline, cells.xml(row[0], parts.indented(depth)), *map(cells.__getitem__, row[1:])
+            )
         else:
-            yield row_xml(number, row, plain)
+            yield row_xml(str(number), "", *map(cells.__getitem__, row))
     yield f'</sheetData><autoFilter ref="{extent}"/></worksheet>'
