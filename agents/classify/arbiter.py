@@ -54,12 +54,11 @@ def arbitrate(
     decided = [list(labels) for labels in candidates]
     for (row, place), case in cases.items():
         label, decision = candidates[row][place], decisions[case]
-        if not decision.answer:
-            node, reason = None, f"the arbiter failed: {decision.problem}"
-        else:
-            node, reason = (decision.answer.node, None) if decision.answer.node else (None, "the arbiter chose no node")
-        if not node or node != label.node:
-            label = Label(label.start, label.end, node, label.confidence, reason=reason)
+        if not decision.answer or not decision.answer.node:
+            reason = "the arbiter chose no node" if decision.answer else f"the arbiter failed: {decision.problem}"
+            label = Label(label.start, label.end, None, label.confidence, reason=reason)
+        elif (node := decision.answer.node) != label.node:
+            label = Label(label.start, label.end, node, label.confidence, evidence=_described(run, node))
         decided[row][place] = label._replace(call=decision.call)
     return decided
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from taxoloom.agents.classify.labels import NEAR_MISS, Label, is_failure
 from taxoloom.agents.context import Run
+from taxoloom.corpus.quotes import folded, occurrences
 from taxoloom.corpus.segments import passage
 from taxoloom.runs.evidence import Assignment
 from taxoloom.taxonomy.names import tidy
@@ -34,10 +35,26 @@ class EventClassifier:
                 break
         self._model = TriggerModel(texts, marked, run.language)
         self.threshold = self._model.threshold
+        tree, used = run.tree, {assignment.node for assignment in assignments}
+        bare = [node for node in tree.walk() if not tree[node].children and node not in used]
+        self._bare = {folded(tree[node].name): node for node in bare if len(tree[node].name) > 1}
 
     def candidates(self, texts: Sequence[str], threshold: float, several: bool) -> list[list[Label]]:
         guesses = self._model.guess(texts, NEAR_MISS * threshold)
-        return [[self._label(guess, threshold) for guess in found] for found in guesses]
+        return [
+            self._with_names(text, [self._label(guess, threshold) for guess in found], threshold)
+            for text, found in zip(texts, guesses, strict=True)
+        ]
+
+    def _with_names(self, text: str, labels: list[Label], threshold: float) -> list[Label]:
+        """A leaf without mentions, such as one that a person added, is known by its name alone, and only just."""
+        plain = folded(text) if self._bare else ""
+        for name in sorted((name for name in self._bare if name in plain), key=len):
+            for start, end in occurrences(plain, name) if self.threshold >= threshold else ():
+                labels = [label for label in labels if label.end <= start or end <= label.start]
+                node = self._bare[name]
+                labels.append(Label(start, end, node, self.threshold, evidence=name, options=[node]))
+        return sorted(labels, key=lambda label: label.start)
 
     def _label(self, guess: Guess, threshold: float) -> Label:
         (confidence, example), like = guess.chances[0], [self._mentions[example] for _, example in guess.chances]

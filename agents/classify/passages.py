@@ -22,8 +22,8 @@ _EXAMPLES = 20_000
 _FEW_EXAMPLES = 3
 _PASSAGE_LENGTH = 1000
 _EVIDENCE_LENGTH = 200
-# A clause gives its document a second label only if it is this far from the threshold to certainty.
-_SURE = 0.75
+# A part gives its document a second label only if it is this far from the threshold to certainty.
+_SURE, _SURE_BY_SIMILARITY = 0.75, 0.25
 
 
 class Example(NamedTuple):
@@ -36,7 +36,7 @@ class PassageClassifier:
     def __init__(self, run: Run, assignments: Sequence[Assignment], embed: Callable[[Sequence[str]], Vectors]) -> None:
         self._run, self._embed, tree = run, embed, run.tree
         self._nodes = list(tree.walk())
-        numbers = {None: NO_CLASS, **{node: number for number, node in enumerate(self._nodes)}}
+        numbers = {node: number for number, node in enumerate(self._nodes)}
         known = list({example[:2]: example for example in self._known(assignments) if example.text.strip()}.values())
         # Those that went nowhere are of many kinds, so they are cut down as several groups.
         groups = [numbers[each.node] if each.node else len(numbers) + n % 20 for n, each in enumerate(known)]
@@ -44,7 +44,8 @@ class PassageClassifier:
         self._examples = [known[row] for row in rows]
         vectors = run.embedder.embed([example.text for example in self._examples])
         lengths = [len(example.text) for example in self._examples]
-        self._longest = max([_PASSAGE_LENGTH // (3 if run.is_chinese else 1), *lengths])
+        self._passage = _PASSAGE_LENGTH // (3 if run.is_chinese else 1)
+        self._longest = max([self._passage, *lengths])
 
         counts = Counter(example.node for example in self._examples)
         if bare := [n for n in self._nodes if n != ROOT and not tree[n].children and counts[n] < _FEW_EXAMPLES]:
@@ -54,7 +55,8 @@ class PassageClassifier:
                 self._examples.append(Example(words, node))
             vectors = np.concatenate([vectors, described.vectors])
             weights = np.pad(weights, (0, len(described.nodes)))
-        self._model = ClassModel(vectors, np.array([numbers[example.node] for example in self._examples]), weights)
+        labels = [numbers[example.node] if example.node else NO_CLASS for example in self._examples]
+        self._model = ClassModel(vectors, np.array(labels), weights)
         self.threshold = self._model.threshold
         if not self._model.is_calibrated:
             run.progress.tell("There are too few examples to calibrate on, so a confidence is only a similarity.")
@@ -66,7 +68,7 @@ class PassageClassifier:
         if not rows:
             return [[] for _ in texts]
         ranking = self._model.rank(self._embed(list(rows)))
-        sure = threshold + _SURE * (1 - threshold)
+        sure = threshold + (_SURE if self._model.is_calibrated else _SURE_BY_SIMILARITY) * (1 - threshold)
 
         def label(text: str, start: int, end: int) -> Label:
             row = rows[text[start:end]]
@@ -90,14 +92,16 @@ class PassageClassifier:
         return found
 
     def _cut(self, text: str, several: bool) -> tuple[list[Span], list[Span]]:
-        """The stretches to label, and the clauses that may make a further point."""
+        """The stretches to label, and the parts that may make a further point."""
         if not text.strip():
             return [], []
         if self._run.config.extract == "spans":
             return self._points(text), []
-        if several and len(text) > self._longest:
+        if not several:
+            return [(0, len(text))], []
+        if len(text) > self._longest:
             return paragraphs(text, self._longest), []
-        further = self._points(text) if several else []
+        further = self._points(text) if len(text) <= self._passage else paragraphs(text, self._passage)
         return [(0, len(text))], further if len(further) > 1 else []
 
     def _points(self, text: str) -> list[Span]:

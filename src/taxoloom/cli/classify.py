@@ -49,7 +49,5 @@ def classify(
     assert isinstance(done, Classification)
     put(f"Done: {done.labelled:,} of {done.documents:,} documents got {done.labels:,} labels.")
     put(f"  {done.path}")
-    if done.usage.calls:
-        say(
-            f"That took {done.usage.calls:,} calls and {done.usage.tokens:,} tokens. See: taxoloom trace {done.path}.work"
-        )
+    if calls := done.usage.calls:
+        say(f"{calls:,} calls, {done.usage.tokens:,} tokens. See them with: taxoloom trace {done.path}.work")

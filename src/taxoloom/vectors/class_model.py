@@ -23,6 +23,8 @@ _KEPT = 0.99
 """The share of rightly classed held-out examples that the threshold lets through."""
 _STRANGERS = 0.1
 """The share of new items that a confidence expects to be of no known class."""
+_RELATED = 0.2
+"""A share of the way from the cosine of unrelated texts to that of equal ones."""
 
 
 class Ranking(NamedTuple):
@@ -80,9 +82,10 @@ class ClassModel:
         if not self.is_calibrated:
             self.threshold = _above_unrelated(vectors, labels)
             return
-        self._slopes, self._intercept = _logistic(signs, right, stands_for)
+        self._slope, self._intercept = _logistic(signs, right, stands_for)
         confidence = self._confidence(signs)
-        self.threshold = float(np.quantile(confidence[right], 1 - _KEPT))
+        # Where the examples are all very alike, the quantile alone would refuse what is more likely right than wrong.
+        self.threshold = min(0.5, float(np.quantile(confidence[right], 1 - _KEPT)))
         if (truth == NO_CLASS).any():
             real = truth >= NO_CLASS
             self.threshold = max(self.threshold, best_split(confidence[real], truth[real] >= 0, stands_for[real]))
@@ -93,9 +96,11 @@ class ClassModel:
         return Ranking(classes, self._confidence(signs), examples)
 
     def _confidence(self, signs: NDArray[np.float32]) -> Scores:
+        from scipy.special import expit
+
         if not self.is_calibrated:
             return np.clip(signs[:, 1], 0, 1)
-        return np.asarray(1 / (1 + np.exp(-(signs @ self._slopes) - self._intercept)))
+        return np.asarray(expit(self._slope * signs.sum(axis=1, dtype=np.float64) + self._intercept))
 
 
 def _held_out(vectors: Vectors, labels: Labels, weights: Scores) -> tuple[NDArray[np.float32], Mask, Labels, Scores]:
@@ -123,12 +128,12 @@ def _held_out(vectors: Vectors, labels: Labels, weights: Scores) -> tuple[NDArra
     return signs, right, truth, stands_for
 
 
-def _logistic(signs: NDArray[np.float32], right: Mask, weights: Scores) -> tuple[Scores, float]:
+def _logistic(signs: NDArray[np.float32], right: Mask, weights: Scores) -> tuple[float, float]:
     from sklearn.linear_model import LogisticRegression
 
-    # One slope for both signs: fitted apart, nearness can come out as a bad sign, and the far would never be refused.
+    # One slope for both signs, so that being far from every example always counts against a vector.
     model = LogisticRegression(C=100).fit(signs.sum(axis=1, keepdims=True), right, weights / weights.mean())
-    return np.repeat(np.maximum(model.coef_[0], 0.1), 2), float(model.intercept_[0])
+    return max(float(model.coef_[0, 0]), 0.1), float(model.intercept_[0])
 
 
 def _above_unrelated(vectors: Vectors, labels: Labels) -> float:
@@ -136,4 +141,4 @@ def _above_unrelated(vectors: Vectors, labels: Labels) -> float:
     some = np.arange(len(labels))[:: 1 + len(labels) // 1000]
     cosines = (vectors[some] @ vectors[some].T)[labels[some, None] != labels[some]]
     unrelated = float(np.quantile(cosines, 0.25)) if len(cosines) else 0.0
-    return unrelated + 0.1 * (1 - unrelated)
+    return unrelated + _RELATED * (1 - unrelated)

@@ -6,10 +6,11 @@ A logistic regression over its neighbours gives the chance that it is a trigger 
 
 import re
 import zlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +24,9 @@ from taxoloom.vectors.embedder import Labels
 Word = tuple[int, ...]
 Hashes = NDArray[np.uint64]
 
-_TOKEN = re.compile(rf"[{HAN}]|[^\W{HAN}]+|\S")
+_LETTER, _SPACE, _MARK = re.compile(rf"[^\W{HAN}]"), re.compile(r"\s"), re.compile(rf"[^\w{HAN}]")
 _REACH = 6
+_GAP = "\0" * _REACH
 _BITS = 21
 _ROWS = 150_000
 _CLASSES_OF_A_WORD = 6
@@ -44,35 +46,38 @@ class Guess(NamedTuple):
     start: int
     end: int
     chances: list[tuple[float, int]]
-    """For each class of the word, the likeliest first: its chance, and an example by its place among those given."""
+    """For each class of the word, the likeliest first: its chance, and the most alike of the marked, by its place."""
 
 
 class _Tokens:
-    """Texts as one array of hashed tokens, with zeros between them."""
+    """Texts as one array of numbered tokens, with a gap around each. A token is a Han character, a word or a mark."""
 
     def __init__(self, texts: Sequence[str], language: Language) -> None:
-        gap, words, spans, self.firsts = [""] * _REACH, [], [], []
-        for text in (*texts, ""):
-            found = list(_TOKEN.finditer(folded(text)))
-            self.firsts.append(len(words) + _REACH)
-            words += gap + [token[0] for token in found]
-            spans += [(0, 0)] * _REACH + [token.span() for token in found]
-        self.starts, self.ends = np.array(spans).T
-        self.forms = np.array(list(map(_hash, words)), dtype=np.uint64)
-        self.stems = [_hash(_base_form(word)) for word in words] if language == "english" else self.forms.tolist()
-        places = np.arange(len(words))
-        is_break = ~np.array([word[:1].isalnum() for word in words])
-        self.into_clause = places - np.maximum.accumulate(places * is_break)
-        self.from_clause_end = np.minimum.accumulate(np.where(is_break, places, len(words))[::-1])[::-1] - places
+        stream = _GAP.join(["", *map(folded, texts), ""])
+        self.offsets = np.cumsum([len(_GAP), *(len(text) + len(_GAP) for text in texts)])
+        codes = np.frombuffer(stream.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
+        alphabet, characters = np.unique(codes, return_inverse=True)
+        letter, space, mark = (
+            np.array([bool(kind.match(chr(code))) for code in alphabet])[characters]
+            for kind in (_LETTER, _SPACE, _MARK)
+        )
+        self.starts = np.flatnonzero(~space & ~(letter & np.roll(letter, 1)))
+        self.ends = np.flatnonzero(~space & ~(letter & np.roll(letter, -1))) + 1
+        self.forms = codes[self.starts].astype(np.int64)
+        self.stems = self.forms.copy()
+        long = np.flatnonzero(self.ends - self.starts > 1)
+        words = [stream[start:end] for start, end in zip(self.starts[long], self.ends[long], strict=True)]
+        self.forms[long] = list(map(_number, words))
+        self.stems[long] = list(map(_number, map(_base_form, words))) if language == "english" else self.forms[long]
+        places, is_mark = np.arange(len(self.forms)), mark[self.starts]
+        self.into_clause = places - np.maximum.accumulate(places * is_mark)
+        self.from_clause_end = np.minimum.accumulate(np.where(is_mark, places, len(places))[::-1])[::-1] - places
 
-    def places(self, marked: Iterable[Marked]) -> Iterator[tuple[int, int]]:
-        """The first token of each span, and the one after its last."""
-        for text, start, end, _ in marked:
-            first, stop = self.firsts[text], self.firsts[text + 1] - _REACH
-            yield (
-                first + int(self.ends[first:stop].searchsorted(start, "right")),
-                first + int(self.starts[first:stop].searchsorted(end)),
-            )
+    def places(self, marked: Sequence[Marked]) -> tuple[Labels, Labels, Labels]:
+        """The first token of each, the one after its last, and its class."""
+        text, start, end, label = np.array(marked, dtype=np.int64).reshape(-1, 4).T
+        offset = self.offsets[text]
+        return self.ends.searchsorted(offset + start, "right"), self.starts.searchsorted(offset + end), label
 
 
 class _Candidates(NamedTuple):
@@ -91,36 +96,24 @@ class TriggerModel:
     def __init__(self, texts: Sequence[str], marked: Sequence[Marked], language: Language) -> None:
         self._language = language
         tokens = _Tokens(texts, language)
-        places = list(tokens.places(marked))
-        uses: dict[Word, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for number, ((first, stop), mention) in enumerate(zip(places, marked, strict=True)):
-            if first < stop:
-                uses[tuple(tokens.stems[first:stop])][mention.label].append(number)
-        self._senses: dict[Word, range] = {}
-        self._widths: dict[int, list[int]] = defaultdict(list)
-        senses: list[tuple[int, int, int, int]] = []
-        for number, (word, by_label) in enumerate(sorted(uses.items(), key=lambda use: -len(use[0]))):
-            ranked = sorted(by_label.items(), key=lambda use: -len(use[1]))[:_CLASSES_OF_A_WORD]
-            self._senses[word] = range(len(senses), len(senses) + len(ranked))
-            senses += [(number, label, len(found), found[len(found) // 2]) for label, found in ranked]
-            if len(word) not in self._widths[word[0]]:
-                self._widths[word[0]].append(len(word))
-        self._word, self._label, self._uses, self._example = np.array(senses, dtype=np.int64).reshape(-1, 4).T
-
+        places = tokens.places(marked)
+        self._list_senses(tokens, *places)
         candidates = self._candidates(tokens)
-        true = {(*place, mention.label) for place, mention in zip(places, marked, strict=True)}
-        offered = zip(
-            *(c.tolist() for c in (candidates.first, candidates.stop, self._label[candidates.sense])), strict=True
-        )
-        right = np.array([row in true for row in offered], dtype=bool)
-        self._rate = self._uses / (np.bincount(candidates.sense, minlength=len(senses)) + 0.5)
+        numbers = {key: number for number, key in enumerate(_mixed(*places).tolist())}
+        offered = _mixed(candidates.first, candidates.stop, self._label[candidates.sense])
+        mentions = np.fromiter((numbers.get(key, -1) for key in offered.tolist()), np.int64)
+        true = np.flatnonzero(mentions >= 0)
+        settings = _settings(tokens, candidates.take(true))
+        examples = mentions[true].repeat(settings.shape[1])
+        self._examples: dict[int, int] = dict(zip(settings.ravel().tolist(), examples.tolist(), strict=True))
+        self._rate = np.bincount(candidates.sense[true]) / (np.bincount(candidates.sense) + 0.5)
+
         rows, stands_for = capped_sample(candidates.sense, _ROWS)
-        candidates, right = candidates.take(rows), right[rows]
+        candidates, right = candidates.take(rows), mentions[rows] >= 0
         features = self._features(tokens, candidates)
+        self._weights, self.threshold = _fitted(features, right), 0.5
         # Stretches are held out whole, since neighbouring candidates share their features.
         held = candidates.first // 200 % 5 == 0
-        self.threshold = 0.5
-        self._weights = _fitted(features, right)
         if right[held].sum() >= _FEWEST_HELD_OUT and not right[held].all():
             chances = _chances(_fitted(features[~held], right[~held]), features[held])
             self.threshold = best_split(chances, right[held], stands_for[held])
@@ -133,28 +126,50 @@ class TriggerModel:
         for start in range(0, len(chances), _SCORED_AT_ONCE):
             part = slice(start, start + _SCORED_AT_ONCE)
             chances[part] = _chances(self._weights, self._features(tokens, candidates.take(part)))
-        rows = zip(*(c.tolist() for c in (*candidates[:2], chances, self._example[candidates.sense])), strict=True)
-        rivals = [
-            (sorted((row[2:] for row in group), reverse=True), *place)
-            for place, group in groupby(rows, lambda row: row[:2])
-        ]
         guesses: list[list[Guess]] = [[] for _ in texts]
         taken: set[int] = set()
-        owners = np.searchsorted(tokens.firsts, np.arange(len(tokens.forms)), side="right") - 1
-        for ranked, first, stop in sorted((rival for rival in rivals if rival[0][0][0] >= floor), reverse=True):
+        settings, offsets = _settings(tokens, candidates), tokens.offsets.tolist()
+        for best in np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= floor)].tolist():
+            first, stop, sense = (int(column[best]) for column in candidates[:3])
             if taken.isdisjoint(range(first, stop)):
                 taken.update(range(first, stop))
-                guesses[owners[first]].append(Guess(int(tokens.starts[first]), int(tokens.ends[stop - 1]), ranked))
+                # A word's senses are neighbouring rows.
+                rows = [best + other - sense for other in self._senses[tuple(tokens.stems[first:stop].tolist())]]
+                ranked = [
+                    (
+                        float(chances[row]),
+                        next(self._examples[s] for s in settings[row].tolist() if s in self._examples),
+                    )
+                    for row in sorted(rows, key=lambda row: -chances[row])
+                ]
+                start, end = int(tokens.starts[first]), int(tokens.ends[stop - 1])
+                text = bisect_right(offsets, start) - 1
+                guesses[text].append(Guess(start - offsets[text], end - offsets[text], ranked))
         return [sorted(found) for found in guesses]
 
+    def _list_senses(self, tokens: _Tokens, *places: Labels) -> None:
+        uses: dict[Word, Counter[int]] = defaultdict(Counter)
+        for first, stop, label in zip(*(column.tolist() for column in places), strict=True):
+            if first < stop:
+                uses[tuple(tokens.stems[first:stop].tolist())][label] += 1
+        self._senses: dict[Word, range] = {}
+        self._widths: dict[int, list[int]] = defaultdict(list)
+        labels: list[int] = []
+        for word in sorted(uses, key=len, reverse=True):
+            commonest = [label for label, _ in uses[word].most_common(_CLASSES_OF_A_WORD)]
+            self._senses[word] = range(len(labels), len(labels) + len(commonest))
+            labels += commonest
+            if len(word) not in self._widths[word[0]]:
+                self._widths[word[0]].append(len(word))
+        self._label = np.array(labels, dtype=np.int64)
+
     def _candidates(self, tokens: _Tokens) -> _Candidates:
-        found: list[int] = []
-        stems, covered = tokens.stems, 0
+        found, stems, covered = array("q"), tokens.stems.tolist(), 0
         for first, stem in enumerate(stems):
             for width in self._widths.get(stem, ()):
                 if senses := self._senses.get(tuple(stems[first : first + width])):
                     for sense in senses:
-                        found += (first, first + width, sense, first + width <= covered)
+                        found.extend((first, first + width, sense, first + width <= covered))
                     covered = max(covered, first + width)
         return _Candidates(*np.array(found, dtype=np.int64).reshape(-1, 4).T)
 
@@ -174,17 +189,25 @@ class TriggerModel:
             before,
             after,
             _mixed(overlap, stop - first),
-            tokens.forms[stop - 1 + tokens.from_clause_end[stop - 1] - 1],
+            tokens.forms[stop + tokens.from_clause_end[stop - 1] - 2],
         ]
         columns = [_mixed(sense, 1), _mixed(sense, tokens.forms[first], 2), _mixed(label, 3), _mixed(stop - first, 4)]
         columns += [_mixed((self._rate[sense] * 10).astype(np.int64), 5)]
-        for kind, owner in enumerate((0, sense, label), start=1):
+        for kind, owner in enumerate((np.zeros_like(sense), sense, label), start=1):
             columns += [_mixed(owner, value, 100 * kind + number) for number, value in enumerate(setting)]
         for kind, owner in enumerate((sense, label), start=1):
             # Words further along in the sentence count wherever they stand: the 為 that makes 以 an appointment.
             columns += [_mixed(owner, value, 1000 * kind) for value in right[1:]]
             columns += [_mixed(owner, value, 1000 * kind + 1) for value in left[1:]]
         return np.stack([(column >> np.uint64(64 - _BITS)).astype(np.int32) for column in columns], axis=1)
+
+
+def _settings(tokens: _Tokens, candidates: _Candidates) -> Hashes:
+    """Keys under which to look for an example of each candidate: with the same neighbours, then with fewer."""
+    first, stop, sense, _ = candidates
+    left, right, beyond = tokens.forms[first - 1], tokens.forms[stop], tokens.forms[stop + 1]
+    shared = [(left, right), (right, beyond), (right,), (left,), ()]
+    return np.stack([_mixed(number, sense, *values) for number, values in enumerate(shared)], axis=1)
 
 
 def _fitted(features: NDArray[np.int32], right: Mask) -> Scores:
@@ -203,7 +226,9 @@ def _fitted(features: NDArray[np.int32], right: Mask) -> Scores:
 
 
 def _chances(weights: Scores, features: NDArray[np.int32]) -> Scores:
-    return np.asarray(1 / (1 + np.exp(-weights[features].sum(axis=1) - weights[-1])))
+    from scipy.special import expit
+
+    return np.asarray(expit(weights[features].sum(axis=1) + weights[-1]))
 
 
 def _mixed(*values: NDArray[np.integer] | int) -> Hashes:
@@ -215,8 +240,9 @@ def _mixed(*values: NDArray[np.integer] | int) -> Hashes:
     return mixed
 
 
-def _hash(word: str) -> int:
-    return zlib.crc32(word.encode(errors="replace"))
+def _number(word: str) -> int:
+    """Above that of any single character."""
+    return (1 << 32) + zlib.crc32(word.encode())
 
 
 @lru_cache(maxsize=1 << 16)
