@@ -13,6 +13,8 @@ from taxoloom.vectors.themes import find_themes
 NO_THEME = -1
 
 _FEWEST = 5
+# Any large batch has small knots of like wording. A theme needs this share of what the average leaf would get.
+_SHARE = 0.5
 _NEIGHBOURS = 4
 _SAMPLE = 6000
 # A loose leaf is at this quantile of cohesion. Groups join, and count as themes, down to these shares of its cohesion.
@@ -44,9 +46,10 @@ def find_new_themes(old: Vectors, leaves: Labels, new: Vectors) -> Labels:
     loose = float(np.quantile(_cohesion(totals, np.bincount(leaves)), _LOOSE))
     # Where new items outnumber the old, they find by chance more corners that no old item is in.
     surplus = max(1.0, len(new) / len(old))
+    fewest = max(_FEWEST, _SHARE * min(len(new[some]), len(old[some])) / len(totals))
     centres, reaches = [], []
     for rows in _groups_apart(old[some], new[some], _LINK * loose):
-        if len(rows) < _FEWEST * surplus**0.5:
+        if len(rows) < fewest:
             continue
         total = new[some][rows].sum(axis=0)
         own = _to_the_rest(new[some][rows], total)
