@@ -7,9 +7,11 @@ from typing import Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from taxoloom.config.json_schema import schema_text
 from taxoloom.config.problems import section_in
 from taxoloom.config.schema import Config
 from taxoloom.graphs.methods import method_graph
+from taxoloom.graphs.update import update_graph
 
 CONFIG_INTRODUCTION = """# Config reference
 
@@ -41,9 +43,10 @@ def config_page() -> str:
 
 def graph_page() -> str:
     parts = ["# The graphs\n\nDrawn from the compiled graphs by `python -m docs.generate`. Dotted edges are choices.\n"]
-    for method in ("chisagent", "taxoscale"):
-        drawing = method_graph(method).compile().get_graph(xray=True).draw_mermaid()
-        parts.append(f"## `{method}`\n\n```mermaid\n{drawing.strip()}\n```\n")
+    graphs = {method: method_graph(method) for method in ("chisagent", "taxoscale", "topicexpan")}
+    for name, graph in (graphs | {"update": update_graph()}).items():
+        drawing = graph.compile().get_graph(xray=True).draw_mermaid()
+        parts.append(f"## `{name}`\n\n```mermaid\n{drawing.strip()}\n```\n")
     return "\n".join(parts)
 
 
@@ -53,7 +56,7 @@ def _choices(annotation) -> list[str]:
     return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
-PAGES = {"config.md": config_page, "graphs.md": graph_page}
+PAGES = {"config.md": config_page, "config.schema.json": schema_text, "graphs.md": graph_page}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

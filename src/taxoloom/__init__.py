@@ -4,30 +4,49 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from taxoloom.errors import RunError, RunPaused, TaxoloomError, UserError
+from taxoloom.errors import EditConflict, RunError, RunPaused, TaxoloomError, UserError
 
 if TYPE_CHECKING:
+    from taxoloom.api.classify import classify
+    from taxoloom.api.counts import counts
+    from taxoloom.api.diff import diff
+    from taxoloom.api.edit import edit
     from taxoloom.api.estimate import estimate
     from taxoloom.api.evaluate import evaluate
+    from taxoloom.api.examples import examples
+    from taxoloom.api.export import export
+    from taxoloom.api.frames import frames
+    from taxoloom.api.init import init
     from taxoloom.api.launch import resume, run
+    from taxoloom.api.update import update
     from taxoloom.runs.progress import Progress
     from taxoloom.runs.status import status
     from taxoloom.runs.trace import trace
     from taxoloom.runs.tree import show
 
 __all__ = [
+    "EditConflict",
     "Progress",
     "RunError",
     "RunPaused",
     "TaxoloomError",
     "UserError",
+    "classify",
+    "counts",
+    "diff",
+    "edit",
     "estimate",
     "evaluate",
+    "examples",
+    "export",
+    "frames",
+    "init",
     "resume",
     "run",
     "show",
     "status",
     "trace",
+    "update",
 ]
 
 # ONNX Runtime reports to its makers from the moment it is imported, here or in a process that we start.
@@ -41,18 +60,18 @@ _HOMES = {
     "counts": "api.counts",
     "diff": "api.diff",
     "edit": "api.edit",
+    "estimate": "api.estimate",
+    "evaluate": "api.evaluate",
     "examples": "api.examples",
     "export": "api.export",
     "frames": "api.frames",
     "init": "api.init",
-    "update": "api.update",
-    "estimate": "api.estimate",
-    "evaluate": "api.evaluate",
     "resume": "api.launch",
     "run": "api.launch",
     "show": "runs.tree",
     "status": "runs.status",
     "trace": "runs.trace",
+    "update": "api.update",
 }
 
 

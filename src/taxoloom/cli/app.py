@@ -6,14 +6,24 @@ import sys
 
 import typer
 
+from taxoloom.cli.classify import classify
+from taxoloom.cli.counts import counts
+from taxoloom.cli.diff import diff
+from taxoloom.cli.edit import edit
 from taxoloom.cli.estimate import estimate
 from taxoloom.cli.evaluate import evaluate
+from taxoloom.cli.examples import examples
+from taxoloom.cli.export import export
+from taxoloom.cli.init import init
 from taxoloom.cli.resume import resume
 from taxoloom.cli.run import run
+from taxoloom.cli.serve import serve
 from taxoloom.cli.show import show
+from taxoloom.cli.spans import spans
 from taxoloom.cli.status import status
 from taxoloom.cli.terminal import say
 from taxoloom.cli.trace import trace
+from taxoloom.cli.update import update
 from taxoloom.errors import RunError, TaxoloomError
 
 app = typer.Typer(
@@ -24,7 +34,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run, resume, status, trace, show, estimate, evaluate):
+for command in (
+    *(examples, init, estimate, run, resume, serve),
+    *(status, show, trace, counts, diff, evaluate),
+    *(edit, classify, update, export, spans),
+):
     app.command()(command)
 
 
