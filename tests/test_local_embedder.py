@@ -100,7 +100,7 @@ def test_another_model_gives_sentence_transformers_vectors(
     generator = np.random.default_rng(0)
     lengths = generator.integers(0, 40, 150)
     texts = list(dict.fromkeys(" ".join(generator.choice(words[5:], length)) for length in lengths))
-    monkeypatch.setattr(local, "_has_bfloat16", lambda _: bfloat16)
+    monkeypatch.setattr(local, "has_bfloat16", lambda _: bfloat16)
     expected = SentenceTransformer(str(tmp_path), local_files_only=True).encode(texts, normalize_embeddings=True)
     embedder = LocalEmbedder(str(tmp_path))
     vectors = embedder.embed(texts)

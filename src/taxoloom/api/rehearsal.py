@@ -40,7 +40,9 @@ def rehearse(inputs: Inputs) -> tuple[Tallies, list[str]]:
 def _rehearse(inputs: Inputs) -> tuple[Tallies, list[str]]:
     enricher = inputs.config.enricher
     # Fitting topics takes a minute. To the conceptualizer a topic is as long as a term with as many words.
-    config = inputs.config.model_copy(update={"enricher": enricher.model_copy(update={"topics": 0}), "cluster": None})
+    config = inputs.config.model_copy(
+        update={"enricher": enricher.model_copy(update={"topics": 0}), "cluster": None, "review": []}
+    )
     with tracing_context(enabled=False), RunFolder("", ":memory:") as folder, ExitStack() as closing:
         replace(inputs, config=config).save(folder)
         run = _Rehearsal(config, folder, Progress(), closing)

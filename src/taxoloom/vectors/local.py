@@ -1,38 +1,39 @@
 """Embedding on this machine, with no key and, once the model is cached, no network."""
 
-import logging
 import shutil
 import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from taxoloom.corpus.segments import chunks
-from taxoloom.errors import RunError, UserError
+from taxoloom.errors import RunError
 from taxoloom.vectors.cores import Cores
 from taxoloom.vectors.embedder import Vectors, unit
-
-if TYPE_CHECKING:
-    from sentence_transformers import SentenceTransformer
+from taxoloom.vectors.pretrained import (
+    CPU_BATCH_TOKENS,
+    batches_by_length,
+    download_failed,
+    has_bfloat16,
+    quiet,
+    sentence_transformer,
+    torch_cores,
+)
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _ONNX_WINDOW = 256
-_CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 16384
 _TOKENIZED_AT_ONCE = 8192
 _BYTES_PER_TOKEN = 5
 _MAX_PIECES = 4
 _GPU_DRIVER_TOOLS = ("nvidia-smi", "rocm-smi", "xpu-smi")
-_BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16")
 
 # A cluster's worker may have several threads, and a tokenizer serves one at a time.
 _ONE_AT_A_TIME = threading.Lock()
@@ -79,7 +80,7 @@ def _pieces(text: str, window: int) -> list[str]:
 
 @cache
 def _load(name: str) -> _Model:
-    with _quiet():
+    with quiet():
         return _load_onnx() if name == ENGLISH and not _has_gpu() else _load_torch(name)
 
 
@@ -118,7 +119,7 @@ def _load_onnx() -> _Model:
             for encoding in tokenizer.encode_batch_fast(texts[start : start + _TOKENIZED_AT_ONCE])
         ]
         vectors = np.empty((len(texts), dimensions), dtype=np.float32)
-        for batch in _batches(texts, [len(ids) for ids in tokens], _CPU_BATCH_TOKENS):
+        for batch in batches_by_length(texts, [len(ids) for ids in tokens], CPU_BATCH_TOKENS):
             ids = np.zeros((len(batch), len(tokens[batch[0]])), dtype=np.int64)
             mask = np.zeros_like(ids)
             for row, index in enumerate(batch):
@@ -132,19 +133,6 @@ def _load_onnx() -> _Model:
     return _Model(encode, _ONNX_WINDOW, dimensions)
 
 
-def _batches(texts: Sequence[str], lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
-    """Longest first, so that little is padded.
-
-    Int8 activations are scaled per batch, so ties go by the text: the order of rows changes no vector.
-    """
-    order = sorted(range(len(texts)), key=lambda index: (-lengths[index], texts[index]))
-    start = 0
-    while start < len(order):
-        size = max(1, tokens // max(lengths[order[start]], 1))
-        yield order[start : start + size]
-        start += size
-
-
 def _fetch(filename: str) -> str:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -154,15 +142,15 @@ def _fetch(filename: str) -> str:
     try:
         return hf_hub_download(_ONNX_REPOSITORY, filename)
     except Exception as error:  # The hub lets its HTTP client's own errors through.
-        raise _download_failed(_ONNX_REPOSITORY) from error
+        raise download_failed(_ONNX_REPOSITORY) from error
 
 
 def _load_torch(name: str) -> _Model:
     import torch
 
-    model = _sentence_transformer(name)
+    model = sentence_transformer(name, ENGLISH)
     on_cpu = model.device.type == "cpu"
-    if _has_bfloat16(model.device.type):
+    if has_bfloat16(model.device.type):
         model.to(torch.bfloat16)
     window = min(model.max_seq_length or 512, 512)
 
@@ -179,89 +167,15 @@ def _load_torch(name: str) -> _Model:
 
     def encode(texts: list[str]) -> Vectors:
         vectors = np.empty((len(texts), dimensions), dtype=np.float32)
-        batches = list(_batches(texts, count_tokens(texts), _CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS))
+        batches = list(batches_by_length(texts, count_tokens(texts), CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS))
 
         def fill(batch: list[int]) -> None:
             vectors[batch] = encode_batch([texts[index] for index in batch])
 
         # The first batch, alone, switches the tokenizer's padding back on; the others only read its settings.
         fill(batches.pop())
-        with _torch_cores() if on_cpu else nullcontext(Cores()) as cores:
+        with torch_cores() if on_cpu else nullcontext(Cores()) as cores:
             cores.map(fill, batches)
         return vectors
 
     return _Model(encode, window, dimensions)
-
-
-@contextmanager
-def _torch_cores() -> Iterator[Cores]:
-    """A batch to each core: threads that share a batch wait for each other at every layer."""
-    import torch
-
-    count = torch.get_num_threads()
-    try:
-        with ThreadPoolExecutor(count, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            yield Cores(count, pool)
-    finally:
-        torch.set_num_threads(count)
-
-
-def _has_bfloat16(device: str) -> bool:
-    """In hardware: emulated, it is slower than float32."""
-    import torch
-
-    if device == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    # Older versions of torch do not say what the processor has.
-    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return device == "cpu" and any(map(capabilities.get, _BFLOAT16_INSTRUCTIONS))
-
-
-def _sentence_transformer(name: str) -> "SentenceTransformer":
-    from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils.logging import disable_progress_bar
-
-    disable_progress_bar()  # type: ignore[no-untyped-call, unused-ignore]
-    try:
-        model = SentenceTransformer(name, local_files_only=True)
-    except Exception as local_error:  # Each file format and backend fails in its own way.
-        if Path(name).exists():
-            raise UserError(f"{name} does not hold a sentence-transformers model.") from local_error
-        try:
-            model = SentenceTransformer(name)
-        except Exception as error:
-            unknown = (HFValidationError, RepositoryNotFoundError)
-            if name.count("/") > 1 or name[:1] in "./" or _caused_by(error, unknown):
-                raise UserError(
-                    f"The embedding model {name!r} is neither a folder nor a public model on Hugging Face. "
-                    f"Check its spelling, or use {ENGLISH}."
-                ) from error
-            raise _download_failed(name) from error
-    return model
-
-
-def _caused_by(error: BaseException | None, kinds: tuple[type[Exception], ...]) -> bool:
-    return error is not None and (isinstance(error, kinds) or _caused_by(error.__cause__, kinds))
-
-
-def _download_failed(repository: str) -> RunError:
-    return RunError(
-        f"The embedding model {repository} could not be downloaded. Check its name and the connection to "
-        "huggingface.co (HF_ENDPOINT names a mirror), then resume. To work offline, copy the Hugging Face "
-        "cache from another machine, or give a model's folder in place of its name."
-    )
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
-    previous = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            disable_progress_bars()
-            yield
-    finally:
-        logging.disable(previous)
