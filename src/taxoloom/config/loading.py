@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from taxoloom.config.inputs import IN_MEMORY, with_data_held
 from taxoloom.config.problems import describe
 from taxoloom.config.schema import Config
-from taxoloom.config.source import Source, read_source
+from taxoloom.config.source import Source, check_size, read_source
 from taxoloom.errors import UserError
 
 Raw = dict[str, Any]
@@ -51,6 +51,7 @@ def parse_overrides(settings: Sequence[str]) -> dict[str, object]:
         if not equals or not key.strip():
             raise UserError("--set takes key=value, as in --set budget.tokens=2000000.")
         try:
+            check_size(value, "--set")
             parsed = yaml.safe_load(value)
         except (yaml.YAMLError, ValueError):
             parsed = value
@@ -113,6 +114,8 @@ def _anchor_paths(raw: Raw, folder: Path) -> None:
 
 
 def _anchored(path: str | Path, folder: Path) -> str:
+    if "\0" in str(path):
+        raise UserError("A path in the config holds a NUL character. Take it out.")
     # Path.expanduser raises on a name such as ~draft.csv.
     return str(folder / os.path.expanduser(path))  # noqa: PTH111
 
