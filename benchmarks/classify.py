@@ -6,14 +6,14 @@ python -m benchmarks.classify DATA_FOLDER [--only ched|clinc|scale] [--develop]
 import argparse
 import gzip
 import json
-import resource
-import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import psutil
 
 import taxoloom
 from benchmarks.calls.jobs import apart
@@ -22,16 +22,18 @@ from tests.simulated import SimulatedServer, World
 Row = dict[str, Any]
 
 
+class Cost(NamedTuple):
+    seconds: float
+    labelling: float
+    memory: float
+
+
 class Annotations(World):
     """Knows the events that CHED's annotators marked in some sentences, and CHED's tree."""
 
     def __init__(self, sentences: list[Row]) -> None:
         self._events = {
-            row["text"].strip(): [
-                (event["start"] - shift, event["end"] - shift, _type(event)) for event in row["events"]
-            ]
-            for row in sentences
-            for shift in [len(row["text"]) - len(row["text"].lstrip())]
+            row["text"]: [(event["start"], event["end"], _type(event)) for event in row["events"]] for row in sentences
         }
         tree: Row = {}
         for event in (event for row in sentences for event in row["events"]):
@@ -132,26 +134,30 @@ def _scale(data: Path, folder: Path) -> None:
             copies = ({"id": f"{c}-{n}", "text": f"{t} {c}"} for c in range(times) for n, t in enumerate(texts))
             corpus = _write(folder / f"{name}-{times}.jsonl", copies)
             measured.append(apart(_timed, run, corpus, folder / f"{name}-{times}-rows.jsonl"))
-        (small, small_labelling, small_peak), (large, large_labelling, large_peak) = measured
+        small, large = measured
         print(
-            f"{len(texts):,} {name} ({sum(map(len, texts)):,} characters), then ten times as many: {small:.1f} s and "
-            f"{large:.1f} s, {large / small:.1f}x (target at most 11x; after learning, "
-            f"{large_labelling / small_labelling:.1f}x); peak memory {small_peak:,.0f} and {large_peak:,.0f} MB "
-            "(target: flat). No model was called."
+            f"{len(texts):,} {name} ({sum(map(len, texts)):,} characters), then ten times as many: "
+            f"{small.seconds:.1f} and {large.seconds:.1f} s, {large.seconds / small.seconds:.1f}x (target at most 11x; "
+            f"processor time after learning {small.labelling:.1f} and {large.labelling:.1f} s, "
+            f"{large.labelling / small.labelling:.1f}x); most memory after any batch {small.memory:,.0f} and "
+            f"{large.memory:,.0f} MB (target: flat). No model was called."
         )
 
 
-class _Clock(taxoloom.Progress):
+class _Meter(taxoloom.Progress):
+    memory = 0.0
+
     def began(self, stage: str, agent: str) -> None:
-        self.last_step_began = time.perf_counter()
+        self.last_step_began = time.process_time()
+
+    def advance(self, items: int) -> None:
+        self.memory = max(self.memory, psutil.Process().memory_info().rss / 1e6)
 
 
-def _timed(run: Path, corpus: Path, out: Path) -> tuple[float, float, float]:
-    """Seconds in all, seconds after learning, and the peak in MB."""
-    began, clock = time.perf_counter(), _Clock()
-    taxoloom.classify(run, corpus, out, progress=clock)
-    ended, peak = time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return ended - began, ended - clock.last_step_began, peak / (1e6 if sys.platform == "darwin" else 1e3)
+def _timed(run: Path, corpus: Path, out: Path) -> Cost:
+    began, meter = time.perf_counter(), _Meter()
+    taxoloom.classify(run, corpus, out, progress=meter)
+    return Cost(time.perf_counter() - began, time.process_time() - meter.last_step_began, meter.memory)
 
 
 def _type(event: Row) -> str:

@@ -16,7 +16,8 @@ from taxoloom.vectors.calibration import best_split, capped_sample
 from taxoloom.vectors.class_model import NO_CLASS, ClassModel
 from taxoloom.vectors.embedder import unit
 from taxoloom.vectors.trigger_model import Marked, TriggerModel
-from tests.finished import DATA, REVIEWS, run_on
+from tests.finished import REVIEWS, run_on
+from tests.simulated import World
 from tests.simulated.trial import Trial
 
 OUTLINE = "- Billing\n  - Refunds\n  - Double charges\n- Crashes\n- Login problems\n"
@@ -130,13 +131,15 @@ def test_events_follow_the_run_and_its_edits(tmp_path):
     assert list(map(leaves, classified(trial.out, texts))) == [["Assault", "Succession"], [], ["Comet", "Raid"]]
 
 
-def test_classical_chinese_in_either_script(tmp_path):
-    chapters = {file.name: file.read_text(encoding="utf-8") for file in sorted((DATA / "chronicle").iterdir())}
-    _, rows = run_on(tmp_path, chapters, **LOCAL)
-    homes = {row["quote"]: row["node_id"] for row in rows}
-    traditional, simplified = classified(tmp_path / "run", ["三月，𠀋王卒。遂斬之。", "三月，𠀋王卒。遂斩之。"])
-    assert [(row["start"], row["node_id"]) for row in traditional] == [(5, homes["卒"]), (8, homes["斬"])]
-    assert [(row["quote"], row["node_id"]) for row in simplified] == [("卒", homes["卒"]), ("斩", homes["斬"])]
+def test_chinese_in_either_script(tmp_path):
+    world = World({"軍事": {"處決": ["斬"], "投降": ["歸降"]}, "個人": {"死亡": ["卒"], "生育": ["生"]}})
+    texts = [
+        f"{month}月，{name}{word}。" for month in "二三四" for name in ("王遂", "將軍乃") for word in world.triggers
+    ]
+    with Trial(tmp_path, world) as trial:
+        trial.run(texts=texts, enricher=False)
+    for rows in classified(trial.out, ["五月，𠀋王歸降。遂斬之。", "五月，𠀋王归降。遂斩之。"]):
+        assert [(row["start"], row["end"], row["path"][-1]) for row in rows] == [(5, 7, "投降"), (9, 10, "處決")]
 
 
 def test_a_run_without_events_places_nothing(tmp_path):

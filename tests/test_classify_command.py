@@ -156,7 +156,7 @@ def test_the_arbiter_settles_doubts_within_a_budget(trial, out):
 
 
 def test_only_doubts_are_asked_and_they_can_go_out_as_a_batch_file(trial, out):
-    tree, texts = trial.out / "taxonomy.json", ["A siege", "Our barns were scorched", "Pasta with basil and cheese"]
+    tree, texts = trial.out / "taxonomy.json", ["A siege", "The fire scorched our barns", "Pasta with basil and cheese"]
     asked = {"ask": True, "threshold": 0.5, "overrides": {"models.main": trial.model(batch="files")}}
     with pytest.raises(RunPaused, match="--answers FILE"):
         taxoloom.classify(tree, texts, out, **asked)
