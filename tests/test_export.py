@@ -85,7 +85,8 @@ def test_the_workbook_has_the_tree_and_every_assignment(run, tmp_path):
     assert [(row["node"], row["passage"], row["reason"]) for row in rows[8:]] == [
         *[("圍城", "圍之。", None), (None, "雨。", "fits no domain"), (None, "無事。", "no event was found in it")]
     ]
-    assert (book["Assignments"].auto_filter.ref, book["Assignments"].column_dimensions["E"].width) == ("A1:N12", 80)
+    sheet = book["Assignments"]
+    assert (sheet.auto_filter.ref, sheet.column_dimensions["E"].width) == ("A1:N12", 3 + 2 * len("將軍戰於河上。"))
 
 
 def test_formulas_and_control_characters_stay_text(tmp_path):
@@ -191,7 +192,13 @@ def test_a_runs_files_and_inputs_are_never_overwritten(tmp_path):
         path.write_text("A\nB\n")
     run = annals(tmp_path / "run", seed=str(kept[1]))
     before = (run / "run.db").read_bytes()
-    for out in (run / "run.db", run / "taxonomy.json", run / ".." / "run" / "Report.html", *kept):
+    for out in (
+        run / "run.db",
+        run / "taxonomy.json",
+        run / "batch" / "a.jsonl",
+        run / ".." / "run" / "Report.html",
+        *kept,
+    ):
         with pytest.raises(UserError, match="never overwritten"):
             taxoloom.export(run, "csv", out)
     with pytest.raises(UserError, match="never overwritten"):

@@ -100,7 +100,7 @@ def _named(tree: Taxonomy, name: str) -> str:
 
 
 def _sheet(found: Counts) -> Sheet:
-    headings = [Heading("name", 40), Heading("path", 50), Heading("id", 10), Heading("total", 10)]
+    headings = [Heading("name"), Heading("path"), Heading("id"), Heading("total", int)]
     titles = apart_from(headings, [*found.groups, *(f"{group} %" for group in found.groups)])
     rows: list[list[Cell]] = [
         [
@@ -113,7 +113,7 @@ def _sheet(found: Counts) -> Sheet:
     if not found.nodes[0].path and (unplaced := sum(found.unplaced.values())):
         rows.append(["(not placed)", None, None, unplaced, *found.unplaced.values(), *[None] * len(found.groups)])
         depths.append(0)
-    return Sheet("Counts", [*headings, *(Heading(title, 10) for title in titles)], rows, len(rows), depths)
+    return Sheet("Counts", [*headings, *(Heading(title, float) for title in titles)], rows, len(rows), depths)
 
 
 def _write(sheet: Sheet, out: Path, inputs: list[Path], progress: Progress) -> None:

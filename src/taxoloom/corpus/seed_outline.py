@@ -100,8 +100,8 @@ def _with_prose(lines: list[Line]) -> list[tuple[Line, list[str]]]:
         start = _DEFINED.split(line.words, maxsplit=1)[0]
         # A sentence may be wrapped, so that only its last line shows what it is.
         is_wrapped = place + 1 in in_sentence and lines[place + 1].words[0].islower()
-        is_sentence = start.startswith("> ") or start.endswith(_SENTENCE_ENDS) or len(start.split()) > _LONGEST_NAME
-        if not line.is_marked and (is_wrapped or is_sentence):
+        is_sentence = start.endswith(_SENTENCE_ENDS) or len(start.split()) > _LONGEST_NAME
+        if not line.is_marked and (is_wrapped or is_sentence or line.words.startswith("> ")):
             in_sentence.add(place)
     for place, line in enumerate(lines):
         goes_on = nodes and nodes[-1][0].is_bullet and not line.is_marked and line.indent > nodes[-1][0].indent

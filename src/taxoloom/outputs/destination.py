@@ -9,7 +9,10 @@ from taxoloom.corpus.files import is_present, list_files
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder, holds_run
 
-_RUN_FILES = ("taxonomy.json", "assignments.jsonl", "report.html", "review.*", "run.lock", "*.db", "*.db-*")
+_RUN_FILES = (
+    *("taxonomy.json", "assignments.jsonl", "report.html", "run.lock", "*.db", "*.db-*"),
+    *("outline.txt", "outline-old-*.txt", "topics.txt", "batch/*.jsonl"),
+)
 
 
 def inputs_of(folder: RunFolder) -> list[Path]:
@@ -35,7 +38,8 @@ def destination(out: Path, inputs: Sequence[Path]) -> Iterator[Path]:
 
 
 def _require_free(out: Path, target: Path, inputs: Sequence[Path]) -> None:
-    if holds_run(target.parent) and any(Path(target.name.lower()).match(name) for name in _RUN_FILES):
+    folded = Path(target.as_posix().lower())
+    if any(folded.match(name) and holds_run(target.parents[name.count("/")]) for name in _RUN_FILES):
         raise UserError(f"{out} is one of a run's own files, and is never overwritten. Choose another with --out.")
     if not target.exists():
         return

@@ -12,8 +12,6 @@ Cell = str | int | float | None
 
 class Heading(NamedTuple):
     name: str
-    width: int
-    """In characters, as a spreadsheet shows the column."""
     kind: type[str | int | float] = str
 
 

@@ -12,6 +12,7 @@ from taxoloom.runs.tree import current_tree
 from taxoloom.taxonomy.nested import Node
 
 _REACH = 120
+_WHOLE_NUMBERS = ("count", "depth", "order", "start", "end")
 _NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,14})|(?=.{3,16}$)-?(?:0|[1-9][0-9]*)\.[0-9]+")
 """Not 007, and no more digits than a spreadsheet keeps."""
 
@@ -31,11 +32,7 @@ def places(node: Node, parent: str | None = None, names: tuple[str, ...] = ()) -
 
 
 def node_sheet(root: Node) -> Sheet:
-    headings = [
-        *(Heading("name", 40), Heading("count", 10, int), Heading("definition", 70), Heading("path", 50)),
-        *(Heading("id", 12), Heading("parent_id", 12), Heading("depth", 8, int), Heading("order", 8, int)),
-        Heading("origin", 12),
-    ]
+    headings = _headings("name count definition path id parent_id depth order origin")
     found = list(places(root))
     rows = [
         (node.name, node.count, node.definition, " > ".join(names), node.id, parent, len(names), order, node.origin)
@@ -50,15 +47,10 @@ def assignment_sheet(folder: RunFolder) -> Sheet:
     assert tree
     _, labels = folder.evidence.type_facts()
     is_whole = folder.fact("config")["extract"] == "none"
-    headings = [
-        *(Heading("doc_id", 20), Heading("top_level", 20), Heading("node", 26), Heading("quote", 14)),
-        *(Heading("passage", 80), Heading("path", 50), Heading("node_id", 10), Heading("type", 16)),
-        *(Heading("start", 8, int), Heading("end", 8, int), Heading("reason", 30)),
-    ]
+    headings = _headings("doc_id top_level node quote passage path node_id type start end reason")
     names = list(dict.fromkeys(name for document in documents for name in document.metadata))
     columns = [_typed([document.metadata.get(name, "") for document in documents]) for name in names]
-    for name, (kind, cells) in zip(apart_from(headings, names), columns, strict=True):
-        headings.append(Heading(name, min(40, 2 + max(len(str(cell)) for cell in cells)), kind))
+    headings += [Heading(name, kind) for name, (kind, _) in zip(apart_from(headings, names), columns, strict=True)]
     described: dict[str | None, tuple[str | None, str | None, str | None]] = {None: (None, None, None)}
     for place in places(current_tree(folder)):
         described[place.node.id] = (next(iter(place.names), None), place.node.name, " > ".join(place.names))
@@ -79,6 +71,10 @@ def assignment_sheet(folder: RunFolder) -> Sheet:
 
     (length,) = folder.db.execute("SELECT (SELECT count(*) FROM mentions) + (SELECT count(*) FROM gaps)").fetchone()
     return Sheet("Assignments", headings, rows(), length)
+
+
+def _headings(names: str) -> list[Heading]:
+    return [Heading(name, int if name in _WHOLE_NUMBERS else str) for name in names.split()]
 
 
 def _typed(cells: list[str]) -> tuple[type[str | int | float], list[Cell]]:

@@ -4,10 +4,12 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count, islice, product
+from itertools import chain, count, islice, product
 from pathlib import Path
 from string import ascii_uppercase
 from zipfile import ZIP_DEFLATED, ZipFile
+
+from rich.cells import cell_len
 
 from taxoloom.errors import UserError
 from taxoloom.outputs import workbook_parts as parts
@@ -19,6 +21,7 @@ MAX_CELL = 32_767
 """In UTF-16 units."""
 _DEEPEST_OUTLINE = 7
 _ROOM_FOR_NOTE = 100
+_ROWS_MEASURED, _WIDEST = 500, 90
 _MOST_KEPT, _LONGEST_KEPT = 200_000, 200
 # An underscore is special only where it would begin an escape such as _x000D_.
 _SPECIAL = re.compile("[&<>\x00-\x08\x0b-\x1f\ufffe\uffff_](?:(?<!_)|(?=x[0-9A-Fa-f]{4}))")
@@ -85,7 +88,7 @@ class _Cells(dict[Cell, str]):
         if cell is None or cell == "":
             return "/>"
         if not isinstance(cell, str):
-            return f"><v>{cell}</v></c>"
+            return f' s="{parts.NUMBER}"><v>{cell}</v></c>'
         if len(cell) > MAX_CELL // 2 and len(units := cell.encode("utf-16-le")) > 2 * MAX_CELL:
             kept = units[: 2 * (MAX_CELL - _ROOM_FOR_NOTE)].decode("utf-16-le", "ignore")
             cell = f"{kept}… [{len(cell) - len(kept):,} more characters do not fit in a cell]"
@@ -98,6 +101,12 @@ def _escaped(found: re.Match[str]) -> str:
     return _ENTITIES.get(found[0]) or f"_x{ord(found[0]):04X}_"
 
 
+def _width(cells: Iterable[Cell]) -> int:
+    """A Chinese character takes the room of two letters. A number needs spare room, or it shows as ###."""
+    lengths = (cell_len(cell[:_WIDEST]) if isinstance(cell, str) else len(str(cell or "")) + 3 for cell in cells)
+    return 3 + min(_WIDEST, max(lengths))
+
+
 def _worksheet(sheet: Sheet, cells: _Cells) -> Iterator[str]:
     names = [heading.name for heading in sheet.headings]
     if len(names) > MAX_COLUMNS:
@@ -106,12 +115,19 @@ def _worksheet(sheet: Sheet, cells: _Cells) -> Iterator[str]:
     letters = list(islice(spelled, len(names)))
     addressed = "".join(f'<c r="{letter}{{0}}"{{{place}}}' for place, letter in enumerate(letters, start=2))
     row_xml = f'<row r="{{0}}"{{1}}>{addressed}</row>'.format
+    rows = iter(sheet.rows)
+    first_rows = list(islice(rows, _ROWS_MEASURED))
     # The filter's button takes some of a heading's room.
-    widths = [max(heading.width, min(len(heading.name) + 4, 40)) for heading in sheet.headings]
+    widths = [_width(column) for column in zip((f"{name}  " for name in names), *first_rows, strict=True)]
+    widths[0] += 2 * max(sheet.depths, default=0)
     extent = f"A1:{letters[-1]}{sheet.length + 1}"
     yield parts.sheet_start(extent, widths, min(max(sheet.depths, default=0), _DEEPEST_OUTLINE))
-    yield row_xml(1, "", *(cells.xml(name, parts.HEADING) for name in names))
-    for number, row in enumerate(sheet.rows, start=2):
+    yield row_xml(
+        1,
+        "",
+        *(cells.xml(name, parts.HEADING if kind is str else parts.NUMBER_HEADING) for name, kind in sheet.headings),
+    )
+    for number, row in enumerate(chain(first_rows, rows), start=2):
         if sheet.depths:
             depth = sheet.depths[number - 2]
             outline = f' outlineLevel="{min(depth, _DEEPEST_OUTLINE)}"'

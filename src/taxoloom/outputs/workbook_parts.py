@@ -8,12 +8,12 @@ _LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _MEDIA = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 _DEEPEST_INDENT = 15
 
-TEXT, HEADING = 1, 2
+TEXT, NUMBER, HEADING, NUMBER_HEADING = 1, 2, 3, 4
 """Places in the list of styles. The indented ones follow."""
 
 
 def indented(depth: int) -> int:
-    return HEADING + 1 + min(depth, _DEEPEST_INDENT)
+    return NUMBER_HEADING + 1 + min(depth, _DEEPEST_INDENT)
 
 
 def sheet_name(number: int) -> str:
@@ -62,15 +62,17 @@ def _links(targets: Sequence[tuple[str, str]]) -> str:
 
 
 def _styles() -> str:
-    def style(*, bold: bool = False, fill: int = 0, indent: int = 0) -> str:
+    def style(*, bold: bool = False, fill: int = 0, side: str = "left", indent: int = 0) -> str:
         # With quotePrefix, "=A1" and "007" stay text even when the cell is edited.
         return (
-            f'<xf numFmtId="0" fontId="{int(bold)}" fillId="{fill}" borderId="0" xfId="0" quotePrefix="1" '
-            f'applyFont="1" applyFill="1" applyAlignment="1"><alignment horizontal="left" indent="{indent}"/></xf>'
+            f'<xf numFmtId="0" fontId="{int(bold)}" fillId="{fill}" borderId="0" xfId="0" '
+            f'quotePrefix="{int(side == "left")}" applyFont="1" applyFill="1" applyAlignment="1">'
+            f'<alignment horizontal="{side}" indent="{indent}"/></xf>'
         )
 
     plain = '<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>'
-    styles = [plain, style(), style(bold=True, fill=2)]
+    styles = [plain, style(), style(side="right", indent=2)]
+    styles += [style(bold=True, fill=2), style(bold=True, fill=2, side="right", indent=2)]
     styles += [style(bold=depth < 2, indent=depth) for depth in range(_DEEPEST_INDENT + 1)]
     font = '<sz val="11"/><name val="Calibri"/>'
     return (
