@@ -153,7 +153,7 @@ def _results(run: Path) -> list[bytes | None]:
 def _fuzz(workspace: Path) -> None:
     with served(workspace, "--workers", 1, "--queue", 2) as server:
         server.rested(run := server.start(_CHRONICLE, "fuzzed"))
-        result = fuzz(server, run, workspace.parent, "--max-examples", 50, "--phases", "examples,coverage,fuzzing")
+        result = fuzz(server, run, workspace.parent, "--max-examples", 50)
     print("Schemathesis, seed 8, up to 50 fuzzed cases an operation. Target: no 5xx")
     print(result.stdout[result.stdout.rfind("Test cases:") if result.returncode == 0 else 0 :] + result.stderr)
 

@@ -1,5 +1,7 @@
 """The queue and its workers: crashes, pauses, and a server that is killed."""
 
+import shutil
+
 import psutil
 
 import taxoloom
@@ -49,11 +51,12 @@ def test_runs_outlast_a_crash_a_pause_and_a_killed_server(tmp_path):
             if not (children := [child for child in psutil.wait_procs(children, 0.1)[1] if not has_ended(child)]):
                 break
         assert not children and taxoloom.status(trial.folder / first).state == "interrupted"
+        shutil.copytree(trial.folder / first, trial.folder / "stray")
 
         with served(trial.folder, *options) as server:
             states = {run["id"]: run["state"] for run in server.ask("/runs")}
-            assert states == {first: "running", second: "queued", third: "paused"}
-            at_work(server, first, "generator")
+            assert states == {first: "running", second: "queued", third: "paused", "stray": "interrupted"}
+            assert "interrupted" in at_work(server, first, "generator")["live"]["messages"][0]
             assert server.ask(f"/runs/{second}/pause", {})["state"] == "paused"
             assert (
                 server.ask(f"/runs/{first}/pause", {})["state"]
@@ -67,7 +70,7 @@ def test_runs_outlast_a_crash_a_pause_and_a_killed_server(tmp_path):
                 server.delete(f"/runs/{third}").status_code == 204
                 and server.delete(f"/runs/{first}").status_code == 409
             )
-            assert sorted(run["id"] for run in server.ask("/runs")) == [first, second]
+            assert sorted(run["id"] for run in server.ask("/runs")) == [first, second, "stray"]
         trial.out = trial.folder / first
         assert trial.results() == undisturbed()
         assert len(trial.chats("extractor")) == len({exchange.digest for exchange in trial.chats("extractor")})

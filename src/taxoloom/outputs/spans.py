@@ -48,7 +48,7 @@ def send_spans(folder: RunFolder, collector: Collector, after: int = 0) -> Sent:
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.trace.export import SpanExportResult
 
-    (last,) = folder.db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
+    last = folder.calls.last_id()
     exporter, spans, sent = OTLPSpanExporter(collector.url), _spans(folder, collector.prompts, after, last), 0
     try:
         while batch := list(islice(spans, _SPANS_PER_REQUEST)):

@@ -110,6 +110,9 @@ class CallLog:
             for table in ("holds", "batch_requests", "batch_uploads"):
                 self._db.execute(f"DELETE FROM {table}")
 
+    def last_id(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()[0])
+
     def usage(self, stage: str | None = None) -> Usage:
         row = self._db.execute(
             """SELECT total(source IN ('server', 'batch')), total(source = 'cache'), total(source = 'local'),

@@ -8,7 +8,7 @@ from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.trace import TraceEntry, trace
 from taxoloom.web.call_pages import CallQuery, call_filters, call_page
-from taxoloom.web.dependencies import RunPath
+from taxoloom.web.dependencies import RunPath, Served
 from taxoloom.web.errors import NotFound
 from taxoloom.web.replies import CallFilters, CallSummary, Page
 
@@ -23,10 +23,11 @@ def list_calls(path: RunPath, query: Annotated[CallQuery, Query()]) -> Page[Call
 
 
 @router.get("/filters")
-def list_call_filters(path: RunPath) -> CallFilters:
+def list_call_filters(service: Served, path: RunPath) -> CallFilters:
     """The values that each filter can take in this run."""
     with RunFolder(path) as folder:
-        return call_filters(folder)
+        stamp = folder.history.steps(), folder.calls.last_id()
+        return service.call_filters.get(path, stamp, lambda: call_filters(folder))
 
 
 @router.get("/{call}")

@@ -1,6 +1,7 @@
 """Routes that start, stop and follow runs."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterable
 from pathlib import PurePath
 from typing import Annotated
@@ -53,14 +54,18 @@ def dismiss_run(service: Served, run: RunId) -> None:
 async def follow_run(service: Served, run: Annotated[Run, Depends(read_run)]) -> AsyncIterable[ServerSentEvent]:
     """Server-sent events: `run`, with the run as it stands, on each change; then `end`, once it has come to rest."""
     yield ServerSentEvent(event="run", data=run)
+    took = 0.0
     while run.is_active:
-        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        # Summing a large run's calls takes a while, and watching must not slow the run.
+        await asyncio.sleep(max(_SECONDS_BETWEEN_LOOKS, min(10 * took, 2)))
+        began = time.monotonic()
         if service.queue.closing:
             return
         try:
             latest = await run_in_threadpool(service.overview.one, run.id)
         except UserError:
             break
+        took = time.monotonic() - began
         if latest != run:
             yield ServerSentEvent(event="run", data=(run := latest))
     yield ServerSentEvent(event="end", data=run.state)

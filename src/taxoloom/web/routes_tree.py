@@ -45,7 +45,7 @@ def search(
     limit: Limit = 50,
     stage: AfterStage = None,
 ) -> Page[Match]:
-    """Nodes whose name, raw type or definition has every word, in any case and either Chinese script."""
+    """Nodes that have every word in their name, raw types or definition, in any case and either Chinese script."""
     with RunFolder(path) as folder:
         return service.trees.of(folder, stage).search(q, limit)
 

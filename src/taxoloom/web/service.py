@@ -15,10 +15,13 @@ from filelock import FileLock, Timeout
 from taxoloom.config.schema import Config
 from taxoloom.errors import UserError
 from taxoloom.outputs.spans import Collector
+from taxoloom.runs.folder import holds_run
 from taxoloom.web.errands import Errands
 from taxoloom.web.gate import Gate
+from taxoloom.web.memo import Memo
 from taxoloom.web.overview import Overview
 from taxoloom.web.queue import RunQueue
+from taxoloom.web.replies import CallFilters
 from taxoloom.web.trees import Trees
 from taxoloom.web.workspace import Workspace
 
@@ -40,6 +43,7 @@ class Service:
         self.overview = Overview(workspace, self.queue)
         self.errands = Errands(workspace)
         self.trees = Trees()
+        self.call_filters: Memo[CallFilters] = Memo(size=100)
         self.editing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
@@ -49,6 +53,8 @@ def open_service(folder: Path, options: Options, token: str | None = None) -> It
     if token is not None and not re.fullmatch(r"[\w.~-]{16,}", token, re.ASCII):
         raise UserError("TAXOLOOM_TOKEN must have 16 or more letters, digits, hyphens or underscores.")
     workspace = Workspace(folder.expanduser().resolve())
+    if holds_run(workspace.root):
+        raise UserError(f"{folder} is a run. Serve the folder that holds it: taxoloom serve {workspace.root.parent}")
     try:
         workspace.own.mkdir(parents=True, exist_ok=True)
         lock = FileLock(workspace.own / "server.lock", timeout=2).acquire()

@@ -1,7 +1,9 @@
 """A run's trees, laid out once for each version and then kept, since a large one takes a second."""
 
+import heapq
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from taxoloom.outputs.report_index import MentionIndex
 from taxoloom.outputs.report_shapes import Branch
@@ -16,6 +18,13 @@ from taxoloom.web.replies import Match, Page
 
 _RUNS_KEPT = 4
 _TREES_KEPT = 8
+
+
+class _Searchable(NamedTuple):
+    node: Branch
+    path: list[str]
+    folded: str
+    """Its name, raw types and definition, one to a line."""
 
 
 class ShownTree:
@@ -38,24 +47,30 @@ class ShownTree:
 
     def search(self, query: str, limit: int) -> Page[Match]:
         """Whole names first, then parts of names, raw types and definitions; the larger nodes first among equals."""
-        words, whole = list(map(name_key, query.split())), name_key(query)
-        found = []
-        for node, path, name, everything in self._searchable:
-            if all(word in everything for word in words):
-                texts = [name, *everything.split("\n")[1:]]
-                if (at := next((n for n, text in enumerate(texts) if all(w in text for w in words)), None)) is not None:
-                    rank = (name != whole) + (at > 0) + (at > len(node.types))
-                    found.append((rank, -node.count, len(found), node, path, at))
+        whole, found = name_key(query), self._searchable
+        for word in map(name_key, query.split()):
+            found = [entry for entry in found if word in entry.folded]
+        # The longest word says best where the match lies.
+        word = max(map(name_key, query.split()), key=len, default="")
+
+        def line(entry: _Searchable) -> int:
+            return entry.folded.count("\n", 0, entry.folded.index(word))
+
+        def rank(entry: _Searchable) -> tuple[bool, bool, bool, int]:
+            at = line(entry)
+            return not entry.folded.startswith(f"{whole}\n"), at > 0, at > len(entry.node.types), -entry.node.count
+
+        best = ((entry.node, entry.path, line(entry)) for entry in heapq.nsmallest(limit, found, key=rank))
         matches = [
             Match(id=node.id, name=node.name, path=path, count=node.count, why=_texts(node)[at] if at else None)
-            for *_, node, path, at in sorted(found)[:limit]
+            for node, path, at in best
         ]
         return Page(total=len(found), items=matches)
 
     @cached_property
-    def _searchable(self) -> list[tuple[Branch, list[str], str, str]]:
+    def _searchable(self) -> list[_Searchable]:
         return [
-            (node, path, name_key(node.name), "\n".join(map(name_key, _texts(node))))
+            _Searchable(node, path, "\n".join(map(name_key, _texts(node))))
             for top in self.view.outline.root.children
             for node, path in _with_paths(top, [])
         ]

@@ -6,12 +6,12 @@ import shutil
 import threading
 from collections.abc import Sequence
 from itertools import count
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from taxoloom.errors import UserError
-from taxoloom.web.workspace import Workspace
+from taxoloom.web.workspace import DEVICE_NAME, Workspace
 
 # What some file system would refuse, or take for a drive or a stream.
 _FORBIDDEN = re.compile('[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')
@@ -51,4 +51,4 @@ def _parts(name: str) -> list[str]:
     ):
         raise UserError(f"{name!r} cannot be a file's name here. Give a short one, with no '..' and no leading slash.")
     plain = (_FORBIDDEN.sub("_", part).rstrip(". ") for part in parts)
-    return [f"_{part}" if PureWindowsPath(part).is_reserved() else part for part in plain]
+    return [f"_{part}" if DEVICE_NAME.fullmatch(part) else part for part in plain]

@@ -78,6 +78,8 @@ def work(job: Job, gate: Gate, collector: Collector | None, pipe: Connection) ->
     """A worker's whole life. It sends `Opened`, `Live` as it goes, and `Ended` unless it crashes."""
     settle_in(gate.workspace)
     progress, ended = _PipedProgress(pipe), Ended()
+    if job.begun:
+        progress.tell("This run was interrupted when the server stopped. It goes on from where it was.")
     try:
         admit(job, gate)(progress)
     except TaxoloomError as error:

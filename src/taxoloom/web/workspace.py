@@ -5,12 +5,15 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import holds_run
 from taxoloom.web.errors import NotFound
 from taxoloom.web.replies import Entry
+
+DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+"""No file can have such a name on Windows."""
 
 _OWN = ".taxoloom"
 # `taxoloom run` without --out puts its folders under runs/. An id has no slash, so that it fits in an address.
@@ -78,7 +81,7 @@ class Workspace:
         """`taken` holds ids in lower case, since some file systems know no difference."""
         name = re.sub(r"[^\w-]+", "-", wanted).strip("-")[:60] or "run"
         ids = (name if number == 1 else f"{name}-{number}" for number in count(1))
-        usable = (id_ for id_ in ids if id_.lower() not in _RESERVED and not PureWindowsPath(id_).is_reserved())
+        usable = (id_ for id_ in ids if id_.lower() not in _RESERVED and not DEVICE_NAME.fullmatch(id_))
         return next(id_ for id_ in usable if id_.lower() not in taken and not os.path.lexists(self.root / id_))
 
     def entries(self, folder: str) -> list[Entry]:
