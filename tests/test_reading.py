@@ -15,6 +15,7 @@ from taxoloom.config.inputs import Corpus, Ontology
 from taxoloom.corpus import contents
 from taxoloom.corpus.document import Document
 from taxoloom.corpus.reading import read_corpus, read_terms
+from taxoloom.corpus.tables import read_tables
 from taxoloom.errors import UserError
 
 REVIEWS = [Document("007", 'Slow, "very"; sad', {"app": "Café"}), Document("8", " 帝崩\n", {"app": "Maps"})]
@@ -146,6 +147,18 @@ def test_workbook(tmp_path: Path) -> None:
     documents, notices = read(tmp_path / "a.xlsx")
     assert documents == [Document("007", " a\v", {"day": "2024-05-01"})]
     assert "a.xlsx:Sheet (no column 'text')" in notices
+
+
+def test_one_sheet_can_be_read_beside_a_vast_one(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    book = openpyxl.Workbook()
+    for number in range(1000):
+        book.worksheets[0].append([number, 1, 2])
+    book.create_sheet("Tree").append(["name"])
+    book.save(path := tmp_path / "a.xlsx")
+    monkeypatch.setattr(contents, "MAX_FILE_BYTES", 60_000)
+    assert [table.columns for table in read_tables(path, None, "utf-8", "", 10, sheet="Tree")] == [["name"]]
+    with pytest.raises(UserError, match="limit of 60,000 bytes"):
+        read(path)
 
 
 def test_parquet(tmp_path: Path) -> None:

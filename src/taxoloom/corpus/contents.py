@@ -42,7 +42,7 @@ def size_of(path: Path, limit: float = float("inf")) -> int:
     return size
 
 
-def read_archive(path: Path) -> io.BytesIO:
+def read_archive(path: Path, uncounted: tuple[str, ...] = ()) -> io.BytesIO:
     """A DOCX or XLSX file. `zipfile` never reads past the sizes that are checked here."""
     archive = io.BytesIO(read_bytes(path))
     try:
@@ -50,7 +50,7 @@ def read_archive(path: Path) -> io.BytesIO:
             parts = members.infolist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise damaged(path) from None
-    if sum(part.file_size for part in parts) > MAX_FILE_BYTES:
+    if sum(part.file_size for part in parts if not part.filename.startswith(uncounted)) > MAX_FILE_BYTES:
         raise too_large(path, MAX_FILE_BYTES)
     for part in parts:
         check_packing(path, part.compress_size, part.file_size)

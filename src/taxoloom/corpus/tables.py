@@ -116,10 +116,12 @@ def _visible_sheets(path: Path, most: int | None, only: str | None) -> list[tupl
 
     sheets = []
     cell_count = 0
+    # Where a part of one sheet is wanted, the size of the others does not matter.
+    archive = contents.read_archive(path, ("xl/worksheets/",) if only and most else ())
     # Its warnings are about styles and extensions, which are not read.
     with (
         warnings.catch_warnings(action="ignore"),
-        closing(openpyxl.load_workbook(contents.read_archive(path), read_only=True, data_only=True)) as book,
+        closing(openpyxl.load_workbook(archive, read_only=True, data_only=True)) as book,
     ):
         visible: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in [sheet for sheet in visible if sheet.title == only] or visible:
