@@ -45,9 +45,13 @@ def parser_for(description: str | None, rows: list[str]) -> argparse.ArgumentPar
     return parser
 
 
-def review_texts(data: Path) -> list[str]:
+def review_records(data: Path) -> list[dict[str, Any]]:
     parts = sorted(data.glob("app-reviews/play_top20/*.jsonl.gz"))
-    return [json.loads(line)["text"] for part in parts for line in gzip.decompress(part.read_bytes()).splitlines()]
+    return [json.loads(line) for part in parts for line in gzip.decompress(part.read_bytes()).splitlines()]
+
+
+def review_texts(data: Path) -> list[str]:
+    return [record["text"] for record in review_records(data)]
 
 
 @contextmanager
