@@ -7,12 +7,13 @@ import numpy as np
 from taxoloom.agents.context import Run, open_run
 from taxoloom.agents.geometry import vectors_of_types
 from taxoloom.agents.item_types import central_first
-from taxoloom.agents.wording import quoted, shortened, word_types
+from taxoloom.agents.wording import quoted, rest_of, shortened, word_types
 from taxoloom.config.schema import Config
 from taxoloom.corpus.segments import passage
 from taxoloom.runs.progress import Progress
 from taxoloom.runs.revision import Revision
 from taxoloom.taxonomy.edits import Assign, EditRefusedError, Pin
+from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.tree import ROOT
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.naming import Namer
@@ -48,6 +49,8 @@ def split(revision: Revision, node: str, parts: int | list[str]) -> None:
             wordings = [word_types(run, [units[row] for row in rows]) for rows in groups]
         else:
             wordings = _word_texts(run, concept.name, units, vectors, groups)
+        # Two nodes of one name could no longer be called by it.
+        wordings = [(rest_of(run, n) if name_key(n) == name_key(concept.name) else n, d) for n, d in wordings]
     children = []
     for part, (name, definition) in enumerate(wordings):
         name = _free_name(revision, node, name) if isinstance(parts, int) else parts[part]
@@ -112,10 +115,10 @@ def _hand_down(revision: Revision, node: str, mentions: dict[int, str], child_of
     concept, votes = revision.tree[node], defaultdict[str, Counter[str]](Counter)
     for number, key in mentions.items():
         votes[key][child_of[number]] += 1
-    children = list(dict.fromkeys(child_of.values()))
-    homes = {key: max(children, key=votes[key].__getitem__) for key in concept.members}
+    sizes = Counter(child_of.values())
+    homes = {key: max(sizes, key=votes[key].__getitem__) for key in concept.members}
     claimed = {n: key for n, key in mentions.items() if n in concept.claimed or homes[key] != child_of[n]}
-    for child in children:
+    for child in sizes:
         types = [key for key, home in homes.items() if home == child]
         own = {number: key for number, key in claimed.items() if child_of[number] == child}
-        revision.apply(Assign(node=child, types=types, mentions=own))
+        revision.hand_down(Assign(node=child, types=types, mentions=own), sizes[child])

@@ -29,7 +29,7 @@ ROLE = Role("verifier", Instances, '{"id":1,"options":[2,3]}', items_per_call=30
 def verify(run: Run) -> None:
     # That a document uses a word says little about its main point, so a model's names are trusted over it.
     if run.finds_events or run.is_local:
-        _match_wording(run, _unsupported(run))
+        match_wording(run, _unsupported(run))
     _match_types(run, _unsupported(run))
 
 
@@ -40,8 +40,11 @@ def _unsupported(run: Run) -> list[str]:
     return [node for node, c in empty if c.origin in outside or (c.origin == "user" and c.is_pinned_leaf)]
 
 
-def _match_wording(run: Run, nodes: Sequence[str]) -> None:
-    """Where the text has a node's very name, the mentions on those words belong to that node."""
+def match_wording(run: Run, nodes: Sequence[str], first: int = 0) -> None:
+    """Where the text has a node's very name, the mentions on those words belong to that node.
+
+    Mentions before the `first` stay where they are.
+    """
     if not nodes:
         return
     corpus = folded("\n\0".join(run.texts))
@@ -56,7 +59,7 @@ def _match_wording(run: Run, nodes: Sequence[str]) -> None:
         found = {
             number: run.mentions[number].type
             for start, end in wordings.get(folded(name), ())
-            for number in range(bisect_right(ends, start), bisect_left(starts, end))
+            for number in range(max(first, bisect_right(ends, start)), bisect_left(starts, end))
             if number not in taken and tree.may_take(node, run.mentions[number].type, number)
         }
         if found:

@@ -49,6 +49,12 @@ class Revision:
         self._fallen_mentions = dict.fromkeys(concept.claimed, reason) | self._fallen_mentions
         self.apply(Remove(node=node))
 
+    def hand_down(self, edit: Assign, mentions: int) -> None:
+        """Told in mentions, since the names of raw types would mean nothing to whoever split the node."""
+        self.apply(edit)
+        summary = f"put {mentions:,} mention{'s' * (mentions != 1)} in “{self.tree[edit.node].name}”"
+        self._editor.log[-1] = self._editor.log[-1]._replace(summary=summary)
+
     def mentions_at(self, node: str) -> dict[int, str]:
         """Those that lie at the node itself, each with its type."""
         claims, concept = self.tree.index.claims, self.tree[node]
@@ -114,4 +120,4 @@ class Revision:
         concept = self.tree[node]
         name = name_for_rest(concept.name, is_chinese=bool(re.search(f"[{HAN}]", concept.name)))
         leaf = self._editor.add(node, name, concept.definition, "corpus", None)
-        self.apply(Assign(node=leaf, types=concept.members, mentions=concept.claimed))
+        self.hand_down(Assign(node=leaf, types=concept.members, mentions=concept.claimed), len(self.mentions_at(node)))
