@@ -6,7 +6,7 @@ from langgraph.graph import END, START
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.update.findings import open_types
-from taxoloom.agents.update.matcher import match_items, match_types
+from taxoloom.agents.update.matcher import match_items, match_new_wording, match_types
 from taxoloom.agents.update.positioner import group_open_types, position_groups
 from taxoloom.agents.update.reader import extract_new, filter_new, find_new_spans
 from taxoloom.graphs.state import State
@@ -21,6 +21,7 @@ def update_graph() -> Wiring:
         "matcher": lambda run, _: match_types(run) if run.finds_events else match_items(run),
         "generator": lambda run, _: {"candidates": group_open_types(run)},
         "positioner": _position,
+        "verifier": lambda run, _: match_new_wording(run),
     }
     graph, order = Wiring(), list(steps)
     graph.add_steps("update", steps)
@@ -37,6 +38,7 @@ def _next_step(ahead: list[str], run: Run, state: State) -> str:
         "matcher": lambda: run.is_local or not run.finds_events,
         "generator": lambda: bool(open_types(run)),
         "positioner": lambda: bool(state.candidates),
+        "verifier": lambda: run.finds_events,
     }
     return next((step for step in ahead if wanted[step]()), END)
 

@@ -258,6 +258,15 @@ def test_a_model_reads_only_the_new_documents(tmp_path, settings):
     assert rows[4]["reason"] == NO_FIT
 
 
+def test_new_events_that_are_worded_as_a_nodes_name_support_it(tmp_path):
+    with Trial(tmp_path) as trial:
+        source, _ = with_models(trial)
+        taxoloom.edit(source, [{"op": "add", "parent": "Attack", "name": "Besieged near Colham"}])
+        result = taxoloom.update(source, sentences("dined", "besieged", "blockaded")[1:], tmp_path / "new")
+    names = {node.id: node.name for node in result.taxonomy.walk()}
+    assert [names[row["node_id"]] for row in holds(source, result.path)[1]] == ["Besieged near Colham", "Siege"]
+
+
 def test_a_budget_and_batch_files_pause_an_update_and_change_nothing(tmp_path):
     with Trial(tmp_path) as trial:
         source, _ = with_models(trial)

@@ -9,6 +9,7 @@ import numpy as np
 from taxoloom.agents.classify.labels import label
 from taxoloom.agents.classify.learning import learn
 from taxoloom.agents.context import Run
+from taxoloom.agents.finisher.verifier import match_wording
 from taxoloom.agents.geometry import vectors_of_types
 from taxoloom.agents.inducer.namer import name_documents
 from taxoloom.agents.item_types import Label, central_first, samples, save_item_types
@@ -52,6 +53,13 @@ def match_types(run: Run) -> None:
     call = run.note(_AGENT, {"new_types": len(keys)}, {"joining_old_nodes": joining})
     for node, types in joining.items():
         run.editor.apply(Assign(node=node, types=types), call)
+
+
+def match_new_wording(run: Run) -> None:
+    """A node that no type supports takes the new events that are worded as its name, as it took the old ones."""
+    tree = run.tree
+    named = (n for n in tree.walk() if tree[n].origin in ("knowledge", "topic", "ontology") or tree[n].is_pinned_leaf)
+    match_wording(run, [node for node in named if not tree.types_within(node)], first=Before.of(run).mentions)
 
 
 def match_items(run: Run) -> None:
