@@ -1,0 +1,111 @@
+"""The assigner: which nodes of the seed each text is known to lie under."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from taxoloom.agents.context import Run
+from taxoloom.agents.intake.seeder import describe, given_nodes
+from taxoloom.corpus.document import Document
+from taxoloom.errors import UserError
+from taxoloom.runs.folder import replacing
+from taxoloom.taxonomy.labels import LabelMatcher
+from taxoloom.taxonomy.tree import ROOT, Taxonomy, name_for_rest
+from taxoloom.vectors.seeding import UNASSIGNED, assign_by_theme
+from taxoloom.vectors.themes import find_themes
+
+FEWEST_DOCUMENTS = 30
+
+Homes = list[list[str]]
+"""For each distinct text. The first node is where it lies; all of them train the model."""
+
+
+def assign(run: Run) -> None:
+    if run.config.corpus.labels:
+        source, homes = f"the column {run.config.corpus.labels!r}", _from_labels(run)
+    elif sum(map(bool, homes := _from_earlier_run(run))) >= FEWEST_DOCUMENTS:
+        source = "the seed's own run"
+    else:
+        source, homes = "the names and definitions in the seed", _from_names(run)
+    if (known := sum(map(bool, homes))) < FEWEST_DOCUMENTS:
+        raise UserError(
+            f"Too few documents to train on: going by {source}, {known} of {len(homes):,} different texts lie in the "
+            f"seed, and topicexpan needs {FEWEST_DOCUMENTS}. Label more of them (corpus.labels), or use method: taxoscale."
+        )
+    run.progress.tell(f"Going by {source}, {known:,} of {len(homes):,} different texts lie in the seed.")
+    sizes = Counter(f"{nodes[0]} {run.tree[nodes[0]].name}" for nodes in homes if nodes)
+    run.note("assigner", {"source": source}, {"texts_by_node": sizes, "without_label": len(homes) - known})
+    with replacing(workshop(run) / "labels.json") as partial:
+        partial.write_text(json.dumps(homes), encoding="utf-8")
+
+
+def assigned(run: Run) -> Homes:
+    homes: Homes = json.loads((workshop(run) / "labels.json").read_text(encoding="utf-8"))
+    return homes
+
+
+def workshop(run: Run) -> Path:
+    """Where the method keeps its own files."""
+    (folder := run.folder.path / "topicexpan").mkdir(exist_ok=True)
+    return folder
+
+
+def documents_by_text(run: Run) -> list[list[Document]]:
+    """For each distinct text, the documents that it stands in."""
+    documents = run.folder.evidence.documents()
+    found: dict[str, list[Document]] = {text: [] for text in run.distinct_texts}
+    for position, start, end in run.items:
+        found[run.texts[position][start:end]].append(documents[position])
+    return list(found.values())
+
+
+def _from_labels(run: Run) -> Homes:
+    groups, matcher = documents_by_text(run), LabelMatcher(run.tree)
+    first_with = {tuple(label): one.id for group in groups for one in group for label in one.labels}
+    nodes = {label: matcher.node(label) for label in first_with}
+    if unknown := sorted(label for label, node in nodes.items() if node is None):
+        more = f" Nor do {len(unknown) - 1:,} more." if len(unknown) > 1 else ""
+        raise UserError(
+            f"The label {' > '.join(unknown[0])[:200]!r}, of the document {first_with[unknown[0]]!r}, is not in the "
+            f"seed, or names several of its nodes.{more} Add it to the seed, give its whole path as a > b, "
+            "or clear it to have its topic found."
+        )
+    return [
+        _deepest_first(run.tree, (nodes[tuple(label)] or ROOT for one in group for label in one.labels))
+        for group in groups
+    ]
+
+
+def _from_earlier_run(run: Run) -> Homes:
+    """Matched by their words, since ids may only be row numbers."""
+    tree, file = run.tree, Path(run.config.seed or "") / "assignments.jsonl"
+    found: dict[str, list[str]] = {text: [] for text in run.distinct_texts}
+    if file.is_file():
+        try:
+            with file.open(encoding="utf-8") as lines:
+                for row in map(json.loads, lines):
+                    if row["quote"] in found and row["node_id"] in tree:
+                        found[row["quote"]].append(row["node_id"])
+        except (OSError, ValueError, KeyError, TypeError):
+            raise UserError(f"{file} is damaged. Give its taxonomy.json as the seed instead.") from None
+
+    def telling(node: str) -> str:
+        """What lay among a parent's "other" is still in want of a topic."""
+        rest = name_for_rest(tree[parent := tree.parent_of(node)].name, is_chinese=run.is_chinese)
+        return parent if tree[node].name == rest else node
+
+    return [_deepest_first(tree, map(telling, nodes)) for nodes in found.values()]
+
+
+def _from_names(run: Run) -> Homes:
+    texts, nodes = run.distinct_texts, given_nodes(run)
+    if not texts or not nodes:
+        return [[] for _ in texts]
+    vectors = run.embedder.embed(texts)
+    homes: Sequence[int] = assign_by_theme(vectors, texts, find_themes(vectors), describe(run, nodes)).tolist()
+    return [[] if home == UNASSIGNED else [nodes[home]] for home in homes]
+
+
+def _deepest_first(tree: Taxonomy, nodes: Iterable[str]) -> list[str]:
+    return sorted(dict.fromkeys(node for node in nodes if node != ROOT), key=lambda node: bool(tree[node].children))

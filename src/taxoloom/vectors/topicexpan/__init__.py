@@ -1,0 +1,1 @@
+"""TopicExpan's model, its training, and the clustering of what it generates."""

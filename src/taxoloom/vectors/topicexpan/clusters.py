@@ -1,0 +1,94 @@
+"""From generated phrases to new topics: cluster under each parent, select by size, drop what the seed has."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taxoloom.vectors.embedder import Labels, Vectors, unit
+from taxoloom.vectors.neighbours import closest, renumbered, sums
+from taxoloom.vectors.topicexpan.inventory import NONE
+
+_PHRASE_WEIGHT = 0.3
+_ROUNDS = 8
+_BLOCK = 4096
+_OUTERMOST = 0.05
+# A cluster repeats a leaf if labelled documents are at least this share as common in it as they are in leaves.
+_AS_LABELLED = 1 / 3
+
+
+class Cluster(NamedTuple):
+    host: int
+    rows: Labels
+
+
+def cluster_phrases(
+    documents: Vectors, phrases: Vectors, hosts: Labels, themes: Labels, *, count: int | None, fewest: int
+) -> list[Cluster]:
+    """K-means under each host, on each phrase with its document, which says in what sense it is meant.
+
+    With no `count`, it starts from the themes that have enough documents under that host.
+    """
+    points, found = unit(_PHRASE_WEIGHT * phrases + documents), []
+    for host in np.unique(hosts).tolist():
+        if len(rows := np.flatnonzero(hosts == host)) >= fewest:
+            own = points[rows]
+            labels = _from_count(own, count) if count else _from_themes(own, themes[rows], fewest)
+            found += [Cluster(host, rows[labels == label]) for label in np.flatnonzero(np.bincount(labels) >= fewest)]
+    return found
+
+
+def _from_count(points: Vectors, count: int) -> Labels:
+    from sklearn.cluster import kmeans_plusplus
+
+    return _refined(points, kmeans_plusplus(points, min(count, len(points)), random_state=0)[0])
+
+
+def _from_themes(points: Vectors, themes: Labels, fewest: int) -> Labels:
+    themes = renumbered(themes)
+    return _refined(points, unit(sums(points, themes))[: max(1, (np.bincount(themes) >= fewest).sum())])
+
+
+def _refined(points: Vectors, centres: Vectors) -> Labels:
+    for _ in range(_ROUNDS):
+        centres = unit(sums(points, renumbered(closest(points, centres))))
+    return renumbered(closest(points, centres))
+
+
+def repeated_leaves(members: Vectors, clusters: Labels, labelled: Vectors, leaves: Labels) -> Labels:
+    """For each cluster, the leaf that it repeats, or `NONE`.
+
+    Clusters and leaves compete for all documents. A new topic draws few labelled ones, however near it lies to a
+    leaf, while a repeat draws its leaf's. So this needs no cosine, and holds whatever share has labels.
+    """
+    known, leaves = np.unique(leaves, return_inverse=True)
+    count = clusters.max() + 1
+    if not len(known):
+        return np.full(count, NONE)
+    totals = np.concatenate([sums(members, clusters), sums(labelled, leaves)])
+    drawn = np.zeros((len(totals), len(known)))
+    np.add.at(drawn, (_nearest_without_self(labelled, count + leaves, totals), leaves), 1)
+    unlabelled = np.bincount(_nearest_without_self(members, clusters, totals), minlength=len(totals))
+    odds = drawn.max(axis=1) / (1 + unlabelled)
+    usual = np.quantile(odds, 0.5, weights=drawn.max(axis=1), method="inverted_cdf")
+    return np.where(odds >= _AS_LABELLED * usual, known[drawn.argmax(axis=1)], NONE)[:count]
+
+
+def _nearest_without_self(points: Vectors, own: Labels, totals: Vectors) -> Labels:
+    """A small group would otherwise always hold on to its own points."""
+    centres, nearest = unit(totals), []
+    for start in range(0, len(points), _BLOCK):
+        some, groups = points[start : start + _BLOCK], own[start : start + _BLOCK]
+        cosines = some @ centres.T
+        cosines[np.arange(len(some)), groups] = np.einsum("nd,nd->n", some, unit(totals[groups] - some))
+        nearest.append(cosines.argmax(axis=1))
+    return np.concatenate(nearest)
+
+
+def followers(strays: Vectors, is_allowed: NDArray[np.bool_], members: Vectors, groups: Labels) -> Labels:
+    """For each stray, the nearest group that it may join, or `NONE` if it is further out than nearly all members."""
+    known, groups = np.unique(groups, return_inverse=True)
+    totals = sums(members, groups)
+    reach = np.quantile(np.einsum("nd,nd->n", members, unit(totals[groups] - members)), _OUTERMOST)
+    cosines = np.where(is_allowed[:, known], strays @ unit(totals).T, -np.inf)
+    return np.where(cosines.max(axis=1) >= reach, known[cosines.argmax(axis=1)], NONE)
