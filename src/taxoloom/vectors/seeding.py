@@ -61,7 +61,7 @@ def assign_by_theme(vectors: Vectors, texts: Sequence[str], themes: Labels, desc
     # they are likely about something else, and the root is the honest place.
     if np.mean(fit >= same) >= _COVERING:
         distinctive = unit(totals / np.bincount(themes)[:, None] - vectors.mean(axis=0))
-        hosts, akin = _hosts_of_relatives(fits, typical, distinctive, _word_profiles(texts, themes), descriptors)
+        hosts, akin = _hosts_of_relatives(fits, typical, distinctive, word_profiles(texts, themes), descriptors)
         hosts = np.where(akin | (fit >= related), hosts, UNASSIGNED)
     else:
         hosts = np.where(fit >= typical, descriptors.hosts[fitting], UNASSIGNED)
@@ -112,7 +112,7 @@ def _by_host(fits: Vectors, hosts: Labels) -> Vectors:
     return by_host
 
 
-def _word_profiles(texts: Sequence[str], themes: Labels) -> Vectors:
+def word_profiles(texts: Sequence[str], themes: Labels) -> Vectors:
     """Which words each theme uses. Themes of one field share words that vectors blur."""
     from sklearn.feature_extraction.text import CountVectorizer
 
