@@ -1,81 +1,15 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from taxoloom.config.schema import Config
-from taxoloom.corpus.document import Document
-from taxoloom.outputs.report import write_report
+import taxoloom
 from taxoloom.outputs.report_index import MentionIndex
 from taxoloom.outputs.report_view import RunView
-from taxoloom.runs.calls import Call
 from taxoloom.runs.evidence import Gap, Mention, RawType
-from taxoloom.runs.folder import RunFolder, creating
-from taxoloom.runs.history import STAGES, Step
-from taxoloom.taxonomy.editor import Editor
-from taxoloom.taxonomy.edits import Assign, Rename, SetAside
-from taxoloom.taxonomy.tree import ROOT, Taxonomy
-
-HOSTILE = '</title></script><!--<img src=x onerror="document.title=1"><b id=injected>{{ 7*7 }}&amp;'
-MODELS = {"fast": {"model": "small-one", "base_url": "http://127.0.0.1:9/v1"}}
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-DOCUMENTS = [
-    Document("han/1", "春，大旱。𠮷將軍戰於河上。秋，來貢。", {"book": "漢書"}),
-    Document("tang/1", "再戰，克之。遂圍城。", {"book": "唐書"}),
-    Document(HOSTILE, f"They {HOSTILE} fled.", {"book": "<i>x</i>"}),
-    Document("blank", "Nothing happened.", {"book": "唐書"}),
-]
-
-
-def build_run(path, documents, found, grow, gaps=(), **settings):
-    """A finished run. `found` lists (document, start, end, type); `grow` edits the tree."""
-
-    def fill(folder):
-        config = Config.model_validate({"corpus": {"path": "texts"}, **settings})
-        stages = list(filter(config.runs_stage, STAGES))
-        folder.set_facts(config=config.model_dump(mode="json"), state="done", stages=stages)
-        mentions = [Mention(*one) for one in found]
-        keys = [mention.type for mention in mentions]
-        folder.evidence.save_documents(documents)
-        folder.evidence.save_findings(mentions, [RawType(k, k, "", keys.count(k), [], b"") for k in set(keys)], gaps)
-        editor = Editor(Taxonomy.named(config.subject or "things"))
-        folder.calls.stage, folder.calls.step = "inducer", 1
-        model = ("small-one", "server") if config.models else ("local", "local")
-        grow(editor, folder.calls.record("key", Call("generator", *model, "", "")).id)
-        folder.history.record(Step(1, "inducer", "merger", 0, 0, 0, 0), editor.log, editor.tree)
-
-    with creating(path, fill) as folder:
-        write_report(folder)
-        return folder.report_file
-
-
-def chronicle(path, **settings):
-    def grow(editor, call):
-        war = editor.add(ROOT, "軍事", "用兵之事", "user", call)
-        battle = editor.add(war, "交鋒", "兩軍相接", "corpus", call)
-        editor.apply(Assign(node=battle, types=["戰", "圍"]), call)
-        editor.apply(Rename(node=battle, name="戰爭"), call)
-        # One mention lies apart from its type.
-        editor.apply(Assign(node=editor.add(war, "围城", "", "topic", call), mentions={3: "圍"}), call)
-        editor.add(war, "Naval Émeute", "Sailors rise up.", "knowledge", call)
-        editor.apply(Assign(node=editor.add(ROOT, HOSTILE, HOSTILE, "ontology", call), types=[HOSTILE]), call)
-        editor.apply(SetAside(types=["貢"], reason=f"fits no domain {HOSTILE}"), call)
-
-    triggers = [(0, "戰"), (0, "貢"), (1, "戰"), (1, "圍"), (2, HOSTILE)]
-    found = [(n, at := DOCUMENTS[n].text.index(word), at + len(word), word) for n, word in triggers]
-    return build_run(path, DOCUMENTS, found, grow, [Gap(3, 0, 0, "no event was found in it")], **settings)
-
-
-def many_leaves(path, leaves, each, **settings):
-    """Documents in runs of `each`, every run in a leaf of its own."""
-
-    def grow(editor, call):
-        for leaf in range(leaves):
-            editor.apply(Assign(node=editor.add(ROOT, f"leaf {leaf:03}", "", "corpus", call), types=[str(leaf)]), call)
-
-    documents = [Document(f"{n:04}", f"Text {n}.", {"serial": str(n)}) for n in range(leaves * each)]
-    found = [(n, 0, len(document.text), str(n // each)) for n, document in enumerate(documents)]
-    return build_run(path, documents, found, grow, extract="none", **settings)
+from taxoloom.runs.folder import RunFolder
+from taxoloom.taxonomy.edits import Add, Rename
+from taxoloom.taxonomy.tree import ROOT
+from tests.browser import chromium
+from tests.made_runs import DOCUMENTS, HOSTILE, MODELS, build_run, chronicle, many_leaves
 
 
 @pytest.fixture(scope="module")
@@ -85,12 +19,8 @@ def report(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+    with chromium() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture
@@ -278,3 +208,28 @@ def test_a_narrow_window_and_both_themes(visit, report):
     expect(page.locator("body")).to_have_css("background-color", "rgb(25, 27, 31)")
     page.get_by_role("button", name="Switch between light and dark").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 254, 251)")
+
+
+def test_ranked_terms_pins_and_a_persons_edits_are_shown(visit, tmp_path):
+    def grow(editor, call):
+        editor.apply(Add(node="n1", parent=ROOT, name="sieges", definition="walls", terms=["ram", "ladder"]), call)
+
+    file = build_run(tmp_path, DOCUMENTS, [], grow)
+    taxoloom.edit(tmp_path, [{"op": "rename", "node": "n1", "definition": "Attacks on walled towns."}])
+    page = visit(file, "node=n1")
+    expect(page.locator("section", has_text="Key terms").locator("li")).to_have_text(["1ram", "2ladder"])
+    expect(page.get_by_role("treeitem", selected=True).get_by_role("img", name="Pinned")).to_be_visible()
+    expect(page.locator(".who").last).to_contain_text("Changed by hand")
+    expect(page.get_by_text("No language model wrote this definition")).to_be_hidden()
+    page.get_by_role("link", name="About this run").click()
+    expect(page.locator(".lead").last).to_have_text("The tree also holds 1 change made by hand.")
+
+
+def test_types_that_an_unfinished_run_has_not_placed_are_counted(tmp_path):
+    build_run(tmp_path, DOCUMENTS, [], lambda *_: None)
+    with RunFolder(tmp_path) as folder:
+        folder.evidence.save_findings([Mention(1, 1, 2, "戰")], [RawType("戰", "戰", "", 1, [], b"")], [])
+        view = RunView(folder, MentionIndex(folder), "inducer")
+        (group,) = view.outline.unplaced
+        assert (group.reason, group.count, group.types) == ("not sorted into the tree yet", 1, [("戰", 1)])
+        assert view.detail(folder, group.id).passages == [("tang/1", "再", "戰", "，克之。")]

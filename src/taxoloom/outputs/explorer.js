@@ -13,7 +13,8 @@ async function mountExplorer(host, source) {
   const outline = await source.outline();
   const frame = createFrame(host);
   const explorer = createExplorer(frame, source);
-  const mode = outline.run.mode === "local" ? "made in local mode, with no language model" : "made with language models";
+  const mode =
+    outline.run.mode === "local" ? "made in local mode, with no language model" : "made with language models";
   frame.name(capitalised(outline.root.name), `A taxonomy of ${counted(outline.run.documents, "document")}, ${mode}`);
   explorer.load(outline);
   frame.open(Object.values(explorer.tabs));

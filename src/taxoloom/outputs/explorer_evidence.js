@@ -30,7 +30,16 @@ function typesSection(context, holders) {
   const chip = ([label, count]) =>
     el("li", null, quoted(context, "span", label), el("span.count", null, number(count)));
   const hint = `How the ${context.run.unit}s were labelled before grouping.`;
-  return section("Raw types", hint, paged(el("ul.chips"), [...totals].sort((a, b) => b[1] - a[1]), 18, chip));
+  return section(
+    "Raw types",
+    hint,
+    paged(
+      el("ul.chips"),
+      [...totals].sort((a, b) => b[1] - a[1]),
+      18,
+      chip,
+    ),
+  );
 }
 
 function termsSection(context, terms) {

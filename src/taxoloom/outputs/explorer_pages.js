@@ -52,10 +52,7 @@ function nodePage(context, node) {
 function unplacedPage(context) {
   const reason = (group, place) => {
     const body = el("div.columns");
-    const evidence = ({ passages }) => [
-      passagesSection(context, passages, group),
-      typesSection(context, [group]),
-    ];
+    const evidence = ({ passages }) => [passagesSection(context, passages, group), typesSection(context, [group])];
     return el(
       "details",
       {
@@ -100,14 +97,22 @@ function runPage(context) {
     return el("tbody", null, el("tr", null, heading), work.map(workRow));
   };
   const meaning = (dot, [label, words]) => [el("dt", null, dot, label), el("dd", null, words)];
-  const key = ([keys, action]) => [el("dt", null, keys.map((one) => el("kbd", null, one))), el("dd", null, action)];
+  const key = ([keys, action]) => [
+    el(
+      "dt",
+      null,
+      keys.map((one) => el("kbd", null, one)),
+    ),
+    el("dd", null, action),
+  ];
   const headings = ["th", "th", "th.amount"].map((cell, place) =>
     el(cell, { scope: "col" }, ["Agent", "Decided by", "Decisions"][place]),
   );
   return [
     el("h2", null, "About this run"),
     el("p.lead", null, lead),
-    context.changes_by_hand && el("p.lead", null, `The tree also holds ${counted(context.changes_by_hand, "change")} made by hand.`),
+    context.changes_by_hand &&
+      el("p.lead", null, `The tree also holds ${counted(context.changes_by_hand, "change")} made by hand.`),
     el(
       "ul.figures",
       null,
@@ -124,7 +129,8 @@ function runPage(context) {
     ),
     section(
       "Where categories come from",
-      run.unit === "mention" && "A mention is one place in a text that belongs to a category. Counts include all below.",
+      run.unit === "mention" &&
+        "A mention is one place in a text that belongs to a category. Counts include all below.",
       el(
         "dl",
         null,

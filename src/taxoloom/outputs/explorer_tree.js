@@ -149,7 +149,12 @@ function createTreePanel(context) {
     for (const entry of filters) entry.button.setAttribute("aria-pressed", entry === filter);
     const told = found ? `${found.length ? number(found.length) : "Nothing"} found` : categories(nodes.length - 1);
     if (tally.textContent !== told) tally.textContent = told;
-    if (found) return results.show(found, found.findIndex(({ node }) => node === selected), options);
+    if (found)
+      return results.show(
+        found,
+        found.findIndex(({ node }) => node === selected),
+        options,
+      );
     const rows = subtree(root, (node) => open.has(node));
     // A selected node that is folded away is stood for by the row that holds it.
     tree.show(rows, rows.indexOf(pathTo(selected).find((node) => !open.has(node)) ?? selected), options);

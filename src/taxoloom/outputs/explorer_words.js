@@ -25,6 +25,7 @@ const STAGES = new Map([
 const PERSON = "person";
 
 const AGENTS = new Map([
+  ["probe", "checks that the model answers"],
   ["seeder", "puts in the categories that you gave"],
   ["filter", "keeps the documents that are about the subject"],
   ["spanner", "picks out the words that state each point"],

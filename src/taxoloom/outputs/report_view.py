@@ -108,22 +108,23 @@ class RunView:
 
     def passages(self, folder: RunFolder, id_: str, offset: int, limit: int) -> list[Passage]:
         """A page of all that lies at or below a node. It goes on from the passages of the node's detail."""
-        return list(map(PassageCutter(folder, self._index).cut, self._first_lots(id_, offset + limit)[offset:]))
+        return list(map(PassageCutter(folder, self._index).cut, self._page_of_lots(id_, offset, limit)))
 
     def count(self, id_: str) -> int:
         return len(self._lots_of(id_))
 
     def _detail(self, folder: RunFolder, cutter: PassageCutter, id_: str, passages: int, edits: int) -> Detail:
-        sample = list(map(cutter.cut, self._first_lots(id_, passages)))
+        sample = list(map(cutter.cut, self._page_of_lots(id_, 0, passages)))
         if id_ in self._reasons:
             return Detail(passages=sample)
         history, left_out = history_of(folder, id_, self._last_step, edits)
         terms = self.tree[id_].terms
         return Detail(passages=sample, counts=self._counts(id_), terms=terms, history=history, edits_left_out=left_out)
 
-    def _first_lots(self, id_: str, many: int) -> list[int]:
-        lots = self._lots_of(id_)
-        return sorted((np.partition(lots, many)[:many] if many < len(lots) else lots).tolist())
+    def _page_of_lots(self, id_: str, offset: int, limit: int) -> list[int]:
+        lots, end = self._lots_of(id_), offset + limit
+        page: list[int] = np.sort(np.partition(lots, end)[:end] if end < len(lots) else lots)[offset:].tolist()
+        return page
 
     def _lots_of(self, id_: str) -> Integers:
         return self._lots[self._slices[id_]]

@@ -1,6 +1,7 @@
 // Asking the service. A refusal becomes an Error whose message is fit to show.
 
-const UNREACHABLE = "Taxoloom does not answer. It may have been stopped: start it again, and open the link that it prints.";
+const UNREACHABLE =
+  "Taxoloom does not answer. It may have been stopped: start it again, and open the link that it prints.";
 const SIGNED_OUT = "This browser is not signed in. Open the link that Taxoloom printed when it started.";
 
 async function respond(path, options) {

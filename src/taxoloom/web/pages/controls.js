@@ -27,7 +27,8 @@ export const fill = (element, ...children) => element.replaceChildren(...childre
 export const problem = (...message) => el("p.notice", { role: "alert" }, ...message);
 export const stateBadge = (run) => el("span.state", { "data-state": run.state }, stateWords(run));
 
-export const button = (label, onclick, kind = "plain") => el(`button.button.${kind}`, { type: "button", onclick }, label);
+export const button = (label, onclick, kind = "plain") =>
+  el(`button.button.${kind}`, { type: "button", onclick }, label);
 
 /** Does the work once, with the control marked as busy, and puts any refusal in `place`. */
 export async function attempt(control, place, work) {
@@ -88,7 +89,12 @@ export function dialog(title, body, submitLabel, submit) {
       box.close();
     });
   }
-  const buttons = el("div.buttons", null, confirm, button("Cancel", () => box.close()));
+  const buttons = el(
+    "div.buttons",
+    null,
+    confirm,
+    button("Cancel", () => box.close()),
+  );
   const form = el("form", { onsubmit }, own("h2", title), body, faults, buttons);
   const box = el("dialog", { "aria-label": title, onclose: () => box.remove() }, form);
   document.body.append(box);

@@ -31,7 +31,9 @@ export function decisionView(call) {
     const words = capitalised(summary);
     return own("li", node ? el("a", { href: nodeAddress(target ?? node) }, words) : words);
   };
-  const changes = call.edits.length ? paged(el("ol.changes"), call.edits, 30, change) : el("p.hint", null, "None came straight from this answer.");
+  const changes = call.edits.length
+    ? paged(el("ol.changes"), call.edits, 30, change)
+    : el("p.hint", null, "None came straight from this answer.");
   return [
     el("h2", null, `${agentName(call.agent)}, decision ${call.id}`),
     AGENTS.has(call.agent) && call.agent !== PERSON && el("p", null, `This agent ${AGENTS.get(call.agent)}.`),
@@ -39,7 +41,13 @@ export function decisionView(call) {
     call.outcome !== "ok" && problem(OUTCOMES.get(call.outcome), call.problem && `: ${call.problem}`),
     !isLocal && el("details", null, el("summary", null, "The agent’s standing instructions"), own("pre", instructions)),
     choice({ type: "checkbox", checked: exact ? "" : null, onchange }, "Show the exact text"),
-    el("div.thirds", null, section("Question", null, asked), section("Answer", null, answered), section("Changes to the tree", null, changes)),
+    el(
+      "div.thirds",
+      null,
+      section("Question", null, asked),
+      section("Answer", null, answered),
+      section("Changes to the tree", null, changes),
+    ),
   ];
 }
 
@@ -54,11 +62,16 @@ function written(text) {
 
 function outlined(value) {
   const isPlain = (one) => one === null || typeof one !== "object";
-  if (isPlain(value) || !Object.keys(value).length) return own("bdi", isPlain(value) ? String(value ?? "none") : "none");
+  if (isPlain(value) || !Object.keys(value).length)
+    return own("bdi", isPlain(value) ? String(value ?? "none") : "none");
   if (!Array.isArray(value)) {
     const entry = ([key, one]) => el("li", null, el("bdi.key", null, key.replaceAll("_", " ")), " ", outlined(one));
     return el("ul", null, Object.entries(value).map(entry));
   }
   if (value.every((one) => isPlain(one) && String(one).length < 16)) return own("bdi", value.join(", "));
-  return el("ol", null, value.map((one) => el("li", null, outlined(one))));
+  return el(
+    "ol",
+    null,
+    value.map((one) => el("li", null, outlined(one))),
+  );
 }

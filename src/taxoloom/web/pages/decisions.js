@@ -30,23 +30,42 @@ export function decisionsTab(session) {
     onPick: ({ id }, { chosen }) => go({ decisions: id }, { passing: !chosen }),
   });
   const tally = el("span", { role: "status" });
-  const turn = (label, step) => el("button.link", { onclick: () => go({ from: (Number(asked.from) || 0) + step, decisions: "" }) }, label);
+  const turn = (label, step) =>
+    el("button.link", { onclick: () => go({ from: (Number(asked.from) || 0) + step, decisions: "" }) }, label);
   const [earlier, later] = [turn("Earlier", -PAGE), turn("Later", PAGE)];
   const reading = el("div.reading");
-  const filters = el("div.filters", null, menus.map(({ label, control }) => field(label, control)));
-  const panel = el("aside.panel", null, filters, el("div.tools", null, tally, el("span", null, earlier, later)), list.element);
+  const filters = el(
+    "div.filters",
+    null,
+    menus.map(({ label, control }) => field(label, control)),
+  );
+  const panel = el(
+    "aside.panel",
+    null,
+    filters,
+    el("div.tools", null, tally, el("span", null, earlier, later)),
+    list.element,
+  );
   let asked, listed, calls;
 
   function go(changes, options) {
     const { decisions, ...rest } = { ...asked, ...changes };
-    frame.go([decisions ? `#decisions=${decisions}` : "#decisions", `${query(rest)}`].filter(Boolean).join("&"), options);
+    frame.go(
+      [decisions ? `#decisions=${decisions}` : "#decisions", `${query(rest)}`].filter(Boolean).join("&"),
+      options,
+    );
   }
 
   async function show(address) {
     asked = Object.fromEntries(address);
     const { decisions, from, ...chosen } = asked;
     const offset = Math.max(0, Number(from) || 0);
-    const wanted = { ...chosen, ...(chosen.outcome === "failed" && { outcome: "", failed: true }), offset, limit: PAGE };
+    const wanted = {
+      ...chosen,
+      ...(chosen.outcome === "failed" && { outcome: "", failed: true }),
+      offset,
+      limit: PAGE,
+    };
     const key = JSON.stringify([wanted, session.run.version, session.run.state]);
     if (listed !== key) {
       const [page, offered] = await readPage(wanted);
@@ -61,22 +80,37 @@ export function decisionsTab(session) {
       [earlier.hidden, later.hidden] = [!offset, offset + PAGE >= page.total];
     }
     const call = decisions || calls[0]?.id;
-    list.show(calls, calls.findIndex(({ id }) => id === Number(call)));
-    fill(reading, call ? decisionView(await readCall(call)) : el("p.lead", null, "There is no such decision in this run."));
+    list.show(
+      calls,
+      calls.findIndex(({ id }) => id === Number(call)),
+    );
+    fill(
+      reading,
+      call ? decisionView(await readCall(call)) : el("p.lead", null, "There is no such decision in this run."),
+    );
   }
 
   const view = el("div.workbench", null, el("div.explore", null, panel, reading));
-  return createTab("decisions", "Decisions", view, (address) => show(address).catch((error) => fill(reading, problem(error.message))));
+  return createTab("decisions", "Decisions", view, (address) =>
+    show(address).catch((error) => fill(reading, problem(error.message))),
+  );
 }
 
 /** The beginning of a question, without its JSON keys and punctuation. */
-const gist = (preview) => preview.replace(/"task":"\w+"|"\w*("\s*:\s*("?[\d.]+\b)?|$)|\\n|[{}[\]",]/g, " ");
+const gist = (preview) => preview.replace(/"task":"\w+"|"\w*("\s*:\s*("?[\d.]+\b)?|"?$)|\\n|[{}[\]",]/g, " ");
 
 function callRow({ id, agent, outcome, preview, edits }) {
   return el(
     "div.row",
     { role: "option" },
-    el("span.lines", null, el("span.name", null, el("span.count", null, `${id}`), " ", agentName(agent)), own("span.note", gist(preview))),
-    outcome === "ok" ? edits && el("span.count", null, counted(edits, "change")) : el("span.count.none", null, OUTCOMES.get(outcome)),
+    el(
+      "span.lines",
+      null,
+      el("span.name", null, el("span.count", null, `${id}`), " ", agentName(agent)),
+      own("span.note", gist(preview)),
+    ),
+    outcome === "ok"
+      ? edits && el("span.count", null, counted(edits, "change"))
+      : el("span.count.none", null, OUTCOMES.get(outcome)),
   );
 }

@@ -13,7 +13,10 @@ const FILES = new Map([
   ["jsonld", ["Thesaurus (SKOS as JSON-LD)", "The same, for the web."]],
   ["graphml", ["Network (GraphML)", "To draw the tree in Gephi or yEd."]],
   ["json", ["The tree as data (JSON)", "For programs, or to extend in a later run."]],
-  ["assignments.jsonl", ["Every passage as data (JSON Lines)", "Each with its document, its place there, and its category."]],
+  [
+    "assignments.jsonl",
+    ["Every passage as data (JSON Lines)", "Each with its document, its place there, and its category."],
+  ],
 ]);
 
 export function downloadsTab(session) {
@@ -29,14 +32,30 @@ export function downloadsTab(session) {
 
   function show() {
     const { run, path, server } = session;
-    if (run.state !== "done") return fill(body, el("p.lead", null, "The files can be downloaded once the run has finished."));
+    if (run.state !== "done")
+      return fill(body, el("p.lead", null, "The files can be downloaded once the run has finished."));
     const offered = new Map([
-      ...run.downloads.filter((name) => FILES.has(name)).map((name) => [name, `${path}/downloads/${encodeURIComponent(name)}`]),
+      ...run.downloads
+        .filter((name) => FILES.has(name))
+        .map((name) => [name, `${path}/downloads/${encodeURIComponent(name)}`]),
       ...server.formats.map((format) => [format, `${path}/export?${query({ format })}`]),
     ]);
     const names = [...new Set([...FILES.keys(), ...offered.keys()])].filter((name) => offered.has(name));
-    fill(body, el("p.lead", null, "Each file holds the latest tree, with your changes."), el("ul.downloads", null, names.map((name) => item([name, offered.get(name)]))));
+    fill(
+      body,
+      el("p.lead", null, "Each file holds the latest tree, with your changes."),
+      el(
+        "ul.downloads",
+        null,
+        names.map((name) => item([name, offered.get(name)])),
+      ),
+    );
   }
 
-  return createTab("download", "Download", el("div.page", null, el("div", null, el("h2", null, "Download"), body)), show);
+  return createTab(
+    "download",
+    "Download",
+    el("div.page", null, el("div", null, el("h2", null, "Download"), body)),
+    show,
+  );
 }

@@ -5,8 +5,7 @@ import { action, attempt, button, dialog, field, fileButton, fill, menu, own, pr
 import { fileSize } from "./words.js";
 
 const ENCODINGS = [
-  ["", "Find out for me"],
-  ["utf-8", "Unicode (UTF-8)"],
+  ["", "Unicode (UTF-8)"],
   ["utf-16", "Unicode (UTF-16)"],
   ["gb18030", "Simplified Chinese (GB)"],
   ["big5", "Traditional Chinese (Big5)"],
@@ -29,16 +28,23 @@ export function createCorpusPicker(server, onChange) {
       fileButton("Upload files", {}, faults, send),
       fileButton("Upload a folder", { webkitdirectory: "" }, faults, send),
       button("Pick texts already here", () => browse(pick)),
-      action("Try a sample", faults, async () => pick({ name: "A sample chronicle", path: `${(await post("/examples")).path}/chronicle` })),
+      action("Try a sample", faults, async () =>
+        pick({ name: "A sample chronicle", path: `${(await post("/examples")).path}/chronicle` }),
+      ),
     ),
-    el("p.hint", null, `A file for each chapter or document, or one table with a row for each. Up to ${limit} at once.`),
+    el(
+      "p.hint",
+      null,
+      `A text or Word file for each document, or one table with a row for each. Up to ${limit} at once.`,
+    ),
     faults,
     card,
   );
 
   async function send(files) {
     const size = files.reduce((sum, file) => sum + file.size, 0);
-    if (size > server.upload_limit) throw new Error(`That is ${fileSize(size)}, and at most ${limit} can be uploaded at once.`);
+    if (size > server.upload_limit)
+      throw new Error(`That is ${fileSize(size)}, and at most ${limit} can be uploaded at once.`);
     await pick(await upload(files));
   }
 
@@ -56,17 +62,24 @@ export function createCorpusPicker(server, onChange) {
       const onchange = ({ target }) => read(name, { ...reading, [key]: target.value });
       return field(label, menu(options, chosen ?? "", { name: key, onchange }));
     };
-    const columns = [["", "Choose…"], ...found.columns.map((column) => [column, column])];
+    const columns = [
+      ["", found.problem ? "Choose…" : "Found for you"],
+      ...found.columns.map((column) => [column, column]),
+    ];
     const settings = [
       columns.length > 2 && setting("Column with the text", "text", columns, reading.text ?? found.config?.corpus.text),
-      setting("Encoding, if the samples look wrong", "encoding", ENCODINGS, reading.encoding),
+      setting("Encoding of the files", "encoding", ENCODINGS, reading.encoding),
     ];
     const view = el(
       "div.card",
       null,
       el("p", null, own("strong", name), found.documents && `: ${counted(found.documents, "document")}`),
-      found.problem && problem(found.problem),
-      el("ul.samples", null, found.samples.slice(0, 3).map((text) => own("li", text))),
+      found.problem && problem(inPlainWords(found.problem)),
+      el(
+        "ul.samples",
+        null,
+        found.samples.slice(0, 3).map((text) => own("li", text)),
+      ),
       found.notes.map((note) => el("p.hint", null, note)),
       el("div.fields", null, settings),
     );
@@ -76,11 +89,19 @@ export function createCorpusPicker(server, onChange) {
   }
 
   function chosen() {
-    if (!found?.config) throw new Error(found ? "These texts cannot be read yet: see the note at the top." : "First choose your texts.");
+    if (!found?.config)
+      throw new Error(found ? "These texts cannot be read yet: see the note at the top." : "First choose your texts.");
     return found.config.corpus;
   }
 
   return { element, chosen };
+}
+
+/** The service names the command's options, for which this page has menus. */
+function inPlainWords(message) {
+  if (message.includes("--text")) return "Choose the column that holds the text.";
+  if (!message.includes("--encoding")) return message;
+  return `${message.split(". ")[0]}. Try another encoding below, until the samples read well.`;
 }
 
 function browse(pick) {
@@ -100,7 +121,12 @@ function browse(pick) {
       };
       fill(
         list,
-        trail.length && el("li", null, link(`‹ Out of ${trail.at(-1).name}`, () => show(trail.slice(0, -1)))),
+        trail.length &&
+          el(
+            "li",
+            null,
+            link(`‹ Out of ${trail.at(-1).name}`, () => show(trail.slice(0, -1))),
+          ),
         entries.length ? entries.map(row) : el("li.hint", null, "There are no texts here. Upload some first."),
       );
       list.querySelector("button")?.focus();

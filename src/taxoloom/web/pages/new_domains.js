@@ -29,10 +29,15 @@ export function createDomains(onChange) {
     const rows = [...list.children].map((row) => [...row.querySelectorAll("input")].map(({ value }) => value.trim()));
     const filled = rows.filter((row) => row.some(Boolean));
     if (filled.some(([name]) => !name)) throw new Error("Each category of the top level needs a name.");
-    const words = (listed) => listed.split(/[,，、;；]/).map((word) => word.trim()).filter(Boolean);
+    const words = (listed) =>
+      listed
+        .split(/[,，、;；]/)
+        .map((word) => word.trim())
+        .filter(Boolean);
     return filled.map(([name, description, examples]) => ({ name, description, examples: words(examples) }));
   }
 
-  const hint = "Without this, the top level is found in the texts. Put commas between example words; they matter most when no language model decides.";
+  const hint =
+    "Without this, the top level is found in the texts. Put commas between example words; they matter most when no language model decides.";
   return { element: el("div", null, el("p.hint", null, hint), list, add), chosen };
 }

@@ -7,6 +7,7 @@ import { createDomains } from "./new_domains.js";
 import { estimateView } from "./new_estimate.js";
 import { REVIEW_POINTS, TOKENS } from "./words.js";
 
+const LIMIT = "The run pauses before a question whose longest answer could pass this, so leave some room.";
 const UNITS = [
   ["events", "Events", "Everything that happens in the texts. For histories, annals and news."],
   ["spans", "Points made", "Each separate point in a text. For letters, petitions and reviews."],
@@ -21,29 +22,58 @@ export function newRunPage(frame, server) {
   const domains = createDomains(changed);
   const input = (name, attributes) => el("input", { name, dir: "auto", autocomplete: "off", ...attributes });
   const budget = {
-    money: field("Spend at most", input("money", { type: "number", min: 0.01, step: "any" }), "In the currency of the model’s prices. The run pauses before it would spend more."),
-    tokens: field("Use at most this many tokens", input("tokens", { type: "number", min: 1, step: 1 }), `The run pauses before it would use more. ${TOKENS}`),
+    money: field(
+      "Spend at most",
+      input("money", { type: "number", min: 0.01, step: "any" }),
+      `In the currency of the model’s prices. ${LIMIT}`,
+    ),
+    tokens: field(
+      "Use at most this many tokens",
+      input("tokens", { type: "number", min: 1, step: 1 }),
+      `${LIMIT} ${TOKENS}`,
+    ),
   };
   const [estimate, faults] = [el("div", { role: "status" }), el("div")];
   const submit = el("button.button.primary");
   const part = (title, ...body) => el("fieldset.part", null, el("legend", null, title), ...body);
   const group = (title, ...body) => el("fieldset.field", null, el("legend.label", null, title), ...body);
-  const optional = (title, ...body) => el("details", null, el("summary", null, title, " ", el("span.count", null, "optional")), ...body);
+  const optional = (title, ...body) =>
+    el("details", null, el("summary", null, title, " ", el("span.count", null, "optional")), ...body);
   const form = el(
     "form.steps",
     { oninput, onsubmit },
     part("Your texts", corpus.element),
     part(
       "What to look for",
-      field("Subject", input("subject", { maxlength: 1000 }), "A few words on what is to be sorted, such as “events in the Ming annals”."),
-      group("Sort", UNITS.map(([value, ...words], place) => choice({ type: "radio", name: "extract", value, checked: place ? null : "" }, ...words))),
+      field(
+        "Subject",
+        input("subject", { maxlength: 1000 }),
+        "A few words on what is to be sorted, such as “events in the Ming annals”.",
+      ),
+      group(
+        "Sort",
+        UNITS.map(([value, ...words], place) =>
+          choice({ type: "radio", name: "extract", value, checked: place ? null : "" }, ...words),
+        ),
+      ),
       optional("Name the top level yourself", domains.element),
     ),
     part(
       "Who decides",
-      choice({ type: "radio", name: "model", value: "", checked: "" }, "No language model", "Free, and your texts stay with Taxoloom. Names and definitions are put together from their own words."),
-      server.models.map(({ name, model }) => choice({ type: "radio", name: "model", value: name }, name === model ? name : `${name} (${model})`, "Writes names and definitions, and fills gaps. Passages are sent to it.")),
-      !server.models.length && el("p.hint", null, "No language model is on offer. Whoever starts Taxoloom can add one."),
+      choice(
+        { type: "radio", name: "model", value: "", checked: "" },
+        "No language model",
+        "Word counts and likeness decide. Names and definitions are put together from the texts’ own words.",
+      ),
+      server.models.map(({ name, model }) =>
+        choice(
+          { type: "radio", name: "model", value: name },
+          name === model ? name : `${name} (${model})`,
+          "Writes names and definitions, and fills gaps. Passages are sent to it.",
+        ),
+      ),
+      !server.models.length &&
+        el("p.hint", null, "No language model is on offer. Whoever starts Taxoloom can add one."),
       budget.money,
       budget.tokens,
       optional(
@@ -52,7 +82,13 @@ export function newRunPage(frame, server) {
         [...REVIEW_POINTS].map(([value, [when]]) => when && choice({ type: "checkbox", name: "review", value }, when)),
       ),
     ),
-    part("Estimate and start", field("Name of the run", input("title", { maxlength: 60 }), "Leave it blank to have one made."), estimate, faults, el("div.buttons", null, submit)),
+    part(
+      "Estimate and start",
+      field("Name of the run", input("title", { maxlength: 60 }), "Leave it blank to have one made."),
+      estimate,
+      faults,
+      el("div.buttons", null, submit),
+    ),
   );
   let estimated, unitChosen;
   changed();
@@ -70,7 +106,10 @@ export function newRunPage(frame, server) {
 
   function changed() {
     const model = chosenModel();
-    for (const [unit, shown] of [["money", model?.priced], ["tokens", model && !model.priced]]) {
+    for (const [unit, shown] of [
+      ["money", model?.priced],
+      ["tokens", model && !model.priced],
+    ]) {
       budget[unit].hidden = form.elements[unit].disabled = !shown;
     }
     estimated = null;
@@ -107,6 +146,7 @@ export function newRunPage(frame, server) {
       fill(estimate, estimateView(found, asked.budget));
       submit.textContent = "Start the run";
       submit.focus();
+      submit.scrollIntoView({ block: "center" });
     });
   }
 }

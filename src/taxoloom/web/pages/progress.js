@@ -35,26 +35,44 @@ export function progressTab(session) {
 
 function spendView({ status, budget }) {
   const heading = el("h3", null, "Spent so far");
-  if (status.mode === "local" && !status.tokens) return [heading, el("p", null, "Nothing: no language model takes part in this run.")];
+  if (status.mode === "local" && !status.tokens)
+    return [heading, el("p", null, "Nothing: no language model takes part in this run.")];
   const gauge = (used, limit, written, unit) => [
     el("p", null, el("strong.sum", null, written(used)), limit ? ` of at most ${written(limit)} ${unit}` : ` ${unit}`),
     limit && el("progress", { value: used, max: limit, "aria-label": `Share of the limit, ${unit}` }),
   ];
   return [
     heading,
-    ...(status.cost !== null || budget.money ? gauge(status.cost ?? 0, budget.money, money, "in the model’s currency") : []),
+    ...(status.cost !== null || budget.money
+      ? gauge(status.cost ?? 0, budget.money, money, "in the model’s currency")
+      : []),
     ...gauge(status.tokens, budget.tokens, number, "tokens"),
-    el("p.hint", null, `${counted(status.calls, "question")} put to ${Object.values(status.models).join(", ") || "a server"}. ${TOKENS}`),
+    el(
+      "p.hint",
+      null,
+      `${counted(status.calls, "question")} put to ${Object.values(status.models).join(", ") || "a server"}. ${TOKENS}`,
+    ),
   ];
 }
 
 function troublesView({ status, live }) {
   const failed = status.usage.failed_calls;
   return [
-    el("h3", null, "Problems"),
+    el("h3", null, "Problems and notes"),
     failed
-      ? el("p", null, el("a", { href: "#decisions&outcome=failed" }, `${counted(failed, "question")} got no usable answer`), ". Each is asked again in smaller parts, and what still fails is listed as unplaced.")
+      ? el(
+          "p",
+          null,
+          el("a", { href: "#decisions&outcome=failed" }, `${counted(failed, "question")} got no usable answer`),
+          ". Each is asked again in smaller parts, and what still fails is listed as unplaced.",
+        )
       : el("p", null, "No question has gone unanswered."),
-    live?.messages.length && el("ul.notes", { "aria-label": "Notes from the run" }, live.messages.map((note) => el("li", null, note))),
+    live?.messages.length && el("p.hint", null, "The run’s latest notes:"),
+    live &&
+      el(
+        "ul.notes",
+        null,
+        live.messages.map((note) => el("li", null, note)),
+      ),
   ];
 }

@@ -21,22 +21,36 @@ export function nextStep(session) {
       const words = run.state === "queued" ? "It starts as soon as there is room." : "The run is under way.";
       return [`${words} You can close this page and come back later.`, pause];
     }
-    if (run.state === "done") return ["The taxonomy is ready to explore, change and download.", link("Explore the taxonomy")];
+    if (run.state === "done")
+      return ["The taxonomy is ready to explore, change and download.", link("Explore the taxonomy")];
     if (awaitsReview(run)) {
-      return [`Look at ${REVIEW_POINTS.get(run.status.review)[1]}, change what you like, and then let the run go on.`, link("Review the tree")];
+      return [
+        `Look at ${REVIEW_POINTS.get(run.status.review)[1]}, change what you like, and then let the run go on.`,
+        link("Review the tree"),
+      ];
     }
     if (run.state === "failed" && !run.status) {
-      return [run.waiting_for, goOn("Try again"), action("Take it off the list", faults, () => remove(path).then(() => location.assign("/")))];
+      return [
+        run.waiting_for,
+        goOn("Try again"),
+        action("Take it off the list", faults, () => remove(path).then(() => location.assign("/"))),
+      ];
     }
     if (run.state === "failed") return [run.waiting_for, goOn("Try again")];
     if (run.state === "paused" && limit) {
-      return [`The next question could take the run past your limit. ${NOTHING_LOST}`, button("Raise the limit", () => raise(run, limit, resume), "primary")];
+      return [
+        `The next question could take the run past your limit. ${NOTHING_LOST}`,
+        button("Raise the limit", () => raise(run, limit, resume), "primary"),
+      ];
     }
     if (run.state === "paused" && batches.length) {
-      const answer = async (files) => resume({ answers: await Promise.all(files.map(async (file) => (await upload([file])).path)) });
+      const answer = async (files) =>
+        resume({ answers: await Promise.all(files.map(async (file) => (await upload([file])).path)) });
       return [
         "The questions wait in files. Hand them to the model’s provider, and upload the answers when they come back.",
-        ...batches.map((name) => action(`Download ${name}`, faults, () => download(`${path}/downloads/${encodeURIComponent(name)}`))),
+        ...batches.map((name) =>
+          action(`Download ${name}`, faults, () => download(`${path}/downloads/${encodeURIComponent(name)}`)),
+        ),
         ...fileButton("Upload the answers", {}, faults, answer),
       ];
     }
@@ -51,22 +65,37 @@ export function nextStep(session) {
 
 function raise(run, unit, resume) {
   const now = run.budget[unit];
-  const input = el("input", { type: "number", required: "", min: now, step: unit === "money" ? "any" : 1, value: 2 * now });
+  const input = el("input", {
+    type: "number",
+    required: "",
+    min: now,
+    step: unit === "money" ? "any" : 1,
+    value: 2 * now,
+  });
   const hint = `It is now ${unit === "money" ? money(now) : counted(now, "token")}, counting all that the run has used.`;
-  dialog("Raise the limit", field("New limit", input, hint), "Go on", () => resume({ overrides: { [`budget.${unit}`]: Number(input.value) } }));
+  dialog("Raise the limit", field("New limit", input, hint), "Go on", () =>
+    resume({ overrides: { [`budget.${unit}`]: Number(input.value) } }),
+  );
   input.select();
 }
 
 function branchOff({ run, path, server }) {
-  const stages = run.status.stages.filter(({ name, state }) => name !== "update" && state !== "off" && state !== "waiting");
+  const stages = run.status.stages.filter(
+    ({ name, state }) => name !== "update" && state !== "off" && state !== "waiting",
+  );
   const from = menu(stages.map(({ name }) => [name, stageTitle(name)]));
-  const models = [["", "As in this run"], ["[]", "No language model"], ...server.models.map(({ name }) => [JSON.stringify([name]), name])];
+  const models = [
+    ["", "As in this run"],
+    ["[]", "No language model"],
+    ...server.models.map(({ name }) => [JSON.stringify([name]), name]),
+  ];
   const model = menu(models);
   const name = el("input", { dir: "auto", maxlength: 60, autocomplete: "off" });
   const body = [
     el("p", null, "The new run keeps the work before a stage, and does the rest again. This run stays as it is."),
     field("Do again from", from),
-    server.models.length && field("Who decides", model, "New questions to a model are paid for, within this run’s limit if it has one."),
+    server.models.length &&
+      field("Who decides", model, "New questions to a model are paid for, within this run’s limit if it has one."),
     field("Name of the new run", name, "Leave it blank to have one made."),
   ];
   dialog("Branch off a new run", body, "Start", async () => {

@@ -12,7 +12,9 @@ const AHEAD = {
 function planned({ method, extract }, stage) {
   if (stage !== "inducer") return AHEAD[stage] ?? [];
   if (method === "taxoscale") return ["clusterer", "cluster_namer", "grafter"];
-  return method === "chisagent" ? [extract === "events" ? "extractor" : "namer", "classifier", "generator", "merger"] : [];
+  return method === "chisagent"
+    ? [extract === "events" ? "extractor" : "namer", "classifier", "generator", "merger"]
+    : [];
 }
 
 export function stageGraph(run) {
@@ -28,7 +30,12 @@ export function stageGraph(run) {
       stepRow(agent, taken.filter((step) => step.agent === agent).length, agent === working && live),
     );
     const result = taken.length && `${categories(taken.at(-1).nodes)}, ${duration(seconds)}`;
-    const footing = { off: "Not part of this run", waiting: "Still to come", done: result || "Nothing to do", running: "At work" };
+    const footing = {
+      off: "Not part of this run",
+      waiting: "Still to come",
+      done: result || "Nothing to do",
+      running: "At work",
+    };
     return el(
       "li",
       { "data-state": state, "aria-current": state === "running" ? "step" : null },
@@ -42,7 +49,10 @@ export function stageGraph(run) {
 }
 
 function stepRow(agent, times, live) {
-  const bar = live && { "aria-label": `${agentName(agent)}’s progress`, ...(live.total && { value: live.done, max: live.total }) };
+  const bar = live && {
+    "aria-label": `${agentName(agent)}’s progress`,
+    ...(live.total && { value: live.done, max: live.total }),
+  };
   return el(
     "li",
     { "data-step": live ? "live" : times ? "taken" : "ahead" },

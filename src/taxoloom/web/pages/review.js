@@ -13,14 +13,23 @@ export function createReview(session, tree) {
     await send("undo", {}, tree.context.version);
     if (undo.hidden) first().focus();
   });
-  const approve = action("Approve and go on", faults, async () => {
-    session.take(await guarded("resume", {}, tree.context.version));
-    session.frame.go("#progress");
-  }, "primary");
+  const approve = action(
+    "Approve and go on",
+    faults,
+    async () => {
+      session.take(await guarded("resume", {}, tree.context.version));
+      session.frame.go("#progress");
+    },
+    "primary",
+  );
   let node;
-  const pin = action("Pin", faults, () => change({ op: node.pinned ? "unpin" : "pin", node: node.id }, tree.context.version));
+  const pin = action("Pin", faults, () =>
+    change({ op: node.pinned ? "unpin" : "pin", node: node.id }, tree.context.version),
+  );
   pin.title = PINNED[1];
-  const openers = Object.entries(CHANGES).map(([label, open]) => button(label, () => open(tree.context, node, submitter(node))));
+  const openers = Object.entries(CHANGES).map(([label, open]) =>
+    button(label, () => open(tree.context, node, submitter(node))),
+  );
   const tools = el("div.buttons.edits", { role: "group", "aria-label": "Change this category" }, openers, pin);
   const first = () => tools.querySelector("button:not([hidden])");
   const isEditable = () => session.run.state === "done" || awaitsReview(session.run);
@@ -48,7 +57,9 @@ export function createReview(session, tree) {
   async function send(verb, body, version) {
     const { summaries, version: made } = await guarded(verb, body, version);
     ownVersion = made;
-    told = summaries.length ? `${capitalised(summaries[0])}${summaries.length > 1 ? ", and all that goes with it" : ""}.` : "Nothing was changed.";
+    told = summaries.length
+      ? `${capitalised(summaries[0])}${summaries.length > 1 ? ", and all that goes with it" : ""}.`
+      : "Nothing was changed.";
     faults.replaceChildren();
     await session.refresh();
     await tree.sync();
@@ -68,7 +79,9 @@ export function createReview(session, tree) {
         if (!error.isConflict) throw error;
         version = tree.context.version;
         const now = tree.context.byId.get(id);
-        const standing = now ? `This category now stands as “${placeOf(now)}”. If you still want your change, confirm it again.` : "This category is gone.";
+        const standing = now
+          ? `This category now stands as “${placeOf(now)}”. If you still want your change, confirm it again.`
+          : "This category is gone.";
         throw new Error(`${error.message} ${standing}`);
       });
   }
@@ -82,7 +95,9 @@ export function createReview(session, tree) {
     undo.hidden = !canEdit() || !run.status.can_undo;
     approve.hidden = !point;
     const idle = point ? `The run waits for you to look at ${REVIEW_POINTS.get(point)[1]}.` : "";
-    const locked = tree.stage ? "An earlier tree can be read, but not changed." : "The tree can be changed when the run has finished, or waits for your review.";
+    const locked = tree.stage
+      ? "An earlier tree can be read, but not changed."
+      : "The tree can be changed when the run has finished, or waits for your review.";
     const words = canEdit() ? told || idle : locked;
     if (said.textContent !== words) fill(said, words && own("span", words));
   }

@@ -16,10 +16,22 @@ export async function openRun(frame, server, id) {
   const session = { frame, server, path, run: await get(path), take, refresh: async () => take(await get(path)) };
   const tree = createLiveTree(session);
   const { explore, unplaced, about } = tree.tabs;
-  const offline = el("p.bar-notice", { role: "alert", hidden: "" }, "Taxoloom does not answer. This page goes on once it does.");
+  const offline = el(
+    "p.bar-notice",
+    { role: "alert", hidden: "" },
+    "Taxoloom does not answer. This page goes on once it does.",
+  );
   frame.main.before(offline);
   name();
-  frame.open([progressTab(session), explore, unplaced, decisionsTab(session), tryTab(session, tree), downloadsTab(session), about]);
+  frame.open([
+    progressTab(session),
+    explore,
+    unplaced,
+    decisionsTab(session),
+    tryTab(session, tree),
+    downloadsTab(session),
+    about,
+  ]);
   follow();
   // A resting run sends no events, yet someone else may edit or resume it.
   document.addEventListener("visibilitychange", follow);

@@ -24,7 +24,8 @@ export async function runsPage(frame) {
     fill(list, runs.map(row));
     welcome.hidden = runs.length > 0;
     [...list.querySelectorAll("a")].find((link) => link.dataset.run === focused)?.focus();
-    if (runs.some(isActive)) setTimeout(() => refresh().catch((error) => fill(faults, problem(error.message))), REFRESH_MS);
+    if (runs.some(isActive))
+      setTimeout(() => refresh().catch((error) => fill(faults, problem(error.message))), REFRESH_MS);
   }
 }
 
@@ -36,6 +37,11 @@ function row(run) {
     moment(run.modified),
   ];
   const link = { href: runAddress(run.id, run.state === "done" ? "#node" : ""), "data-run": run.id };
-  const about = el("span", null, own("strong", subjectOf(run)), el("span.hint", null, facts.filter(Boolean).join(" · ")));
+  const about = el(
+    "span",
+    null,
+    own("strong", subjectOf(run)),
+    el("span.hint", null, facts.filter(Boolean).join(" · ")),
+  );
   return el("li", null, el("a", link, about, stateBadge(run)));
 }

@@ -2,5 +2,7 @@
 {
   const root = document.documentElement;
   if (localStorage.theme) root.dataset.theme = localStorage.theme;
-  new MutationObserver(() => (localStorage.theme = root.dataset.theme)).observe(root, { attributeFilter: ["data-theme"] });
+  new MutationObserver(() => (localStorage.theme = root.dataset.theme)).observe(root, {
+    attributeFilter: ["data-theme"],
+  });
 }

@@ -13,7 +13,8 @@ export function createLiveTree(session) {
   const review = createReview(session, tree);
   const explorer = createExplorer(frame, {
     detail: (id) => get(`${path}/nodes/${encodeURIComponent(id)}`, { stage: tree.stage }),
-    passages: async (node, offset) => (await get(`${path}/passages`, { node, offset, limit: 60, stage: tree.stage })).items,
+    passages: async (node, offset) =>
+      (await get(`${path}/passages`, { node, offset, limit: 60, stage: tree.stage })).items,
     callLink: (call) => el("a", { href: `#decisions=${call}` }, "See the decision"),
     tools: review.tools,
     keys: [[["E"], "To the buttons that change the chosen category"]],
@@ -23,15 +24,18 @@ export function createLiveTree(session) {
   const [explore] = explorer.tabs.explore.view.children;
   const bar = el("div.toolbar", null, el("label", null, "Show", stages), review.element);
   frame.main.before(bar);
-  let asked, loading;
+  const wanted = () => `${session.run.version} ${stages.value}`;
+  let asked, loading, shown;
 
   for (const tab of Object.values(explorer.tabs)) {
     const { show } = tab;
     tab.view.classList.add("of-tree");
     tab.show = async (address) => {
       const before = tree.context;
-      if (before) show(address);
-      else tab === explorer.tabs.explore ? tab.view.append(waiting) : tab.view.replaceChildren(waiting);
+      // A tree that is about to be replaced still answers a click, but is not drawn again for nothing.
+      if (!before) tab.view.append(waiting);
+      else if (asked === wanted() || `${address}` !== shown) show(address);
+      shown = `${address}`;
       bar.hidden = explore.hidden = !before;
       try {
         await sync();
@@ -44,11 +48,17 @@ export function createLiveTree(session) {
 
   /** Reads the tree, unless the one on show is the one wanted. */
   async function sync() {
-    const { version, trees } = session.run;
+    const { trees } = session.run;
     review.draw();
-    fill(waiting, el("p.lead", null, trees.length ? "Reading the tree…" : "There is no tree yet. It appears here as the run builds it."));
-    const wanted = `${version} ${stages.value}`;
-    if (trees.length && asked !== wanted) [asked, loading] = [wanted, load(stages.value)];
+    fill(
+      waiting,
+      el(
+        "p.lead",
+        null,
+        trees.length ? "Reading the tree…" : "There is no tree yet. It appears here as the run builds it.",
+      ),
+    );
+    if (trees.length && asked !== wanted()) [asked, loading] = [wanted(), load(stages.value)];
     await loading;
   }
 
@@ -65,7 +75,10 @@ export function createLiveTree(session) {
     });
     waiting.remove();
     script.language = outline.language;
-    const options = [["", "the latest tree"], ...outline.snapshots.map((one) => [one, `the tree after: ${stageTitle(one)}`])];
+    const options = [
+      ["", "the latest tree"],
+      ...outline.snapshots.map((one) => [one, `the tree after: ${stageTitle(one)}`]),
+    ];
     stages.replaceChildren(...menu(options, stage).children);
     stages.value = tree.stage = stage;
     tree.context = explorer.load(outline);

@@ -7,8 +7,14 @@ export function tryTab(session, tree) {
   const input = el("textarea", { rows: 5, required: "", dir: "auto" });
   const submit = el("button.button.primary", null, "Find its categories");
   const [faults, results] = [el("div"), el("div", { role: "status" })];
-  const hint = "Nothing is added to the run. It is compared with the passages that each category holds, which takes a few seconds.";
-  const form = el("form", { onsubmit }, field("A passage from another source", input, hint), el("div.buttons", null, submit));
+  const hint =
+    "Nothing is added to the run. It is compared with the passages that each category holds, which takes a few seconds.";
+  const form = el(
+    "form",
+    { onsubmit },
+    field("A passage from another source", input, hint),
+    el("div.buttons", null, submit),
+  );
   const notYet = el("p.lead", null, "You can try a text once the run has finished.");
   const view = el("div.page", null, el("div", null, el("h2", null, "Try a text"), notYet, form, faults, results));
 
@@ -19,7 +25,19 @@ export function tryTab(session, tree) {
       results.replaceChildren();
       const rows = await post(`${session.path}/classify`, { texts: [text] });
       const context = await tree.latest();
-      fill(results, section("Where it belongs", null, markedText(context, text, rows), el("ol.passages", null, rows.map((row) => placement(context, row)))));
+      fill(
+        results,
+        section(
+          "Where it belongs",
+          null,
+          markedText(context, text, rows),
+          el(
+            "ol.passages",
+            null,
+            rows.map((row) => placement(context, row)),
+          ),
+        ),
+      );
     });
   }
 
@@ -49,7 +67,11 @@ function placement(context, { node_id, quote, reason, confidence }) {
     "li",
     null,
     context.run.unit === "mention" && quote && quoted(context, "b", quote),
-    el("span.place", null, node ? el("a", { href: nodeAddress(node.id), lang: context.language }, placeOf(node)) : `No place: ${reason}`),
+    el(
+      "span.place",
+      null,
+      node ? el("a", { href: nodeAddress(node.id), lang: context.language }, placeOf(node)) : `No place: ${reason}`,
+    ),
     node && el("span.count", null, `confidence ${percent(confidence, 1)}`),
   );
 }

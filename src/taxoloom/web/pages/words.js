@@ -35,7 +35,8 @@ export const OUTCOMES = new Map([
   ["error", "No answer"],
 ]);
 
-export const TOKENS = "Models count text in tokens: a token is about one Chinese character, or most of an English word.";
+export const TOKENS =
+  "Models count text in tokens: a token is about one Chinese character, or most of an English word.";
 
 /** Prices come without a currency. */
 export const money = new Intl.NumberFormat("en", {
