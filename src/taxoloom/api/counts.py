@@ -99,14 +99,15 @@ def _named(tree: Taxonomy, name: str) -> str:
     raise UserError(f'No node, or more than one, is named {name!r}. Give its id, or its path as "Parent > Child".')
 
 
+def _percentages(node: NodeCounts) -> list[float | None]:
+    return [None if share is None else round(100 * share, 2) for share in node.shares.values()]
+
+
 def _sheet(found: Counts) -> Sheet:
     headings = [Heading("name"), Heading("path"), Heading("id"), Heading("total", int)]
     titles = apart_from(headings, [*found.groups, *(f"{group} %" for group in found.groups)])
     rows: list[list[Cell]] = [
-        [
-            *(node.name, " > ".join(node.path), node.id, node.total, *node.counts.values()),
-            *(None if share is None else round(100 * share, 2) for share in node.shares.values()),
-        ]
+        [node.name, " > ".join(node.path), node.id, node.total, *node.counts.values(), *_percentages(node)]
         for node in found.nodes
     ]
     depths = [len(node.path) - len(found.nodes[0].path) for node in found.nodes]
