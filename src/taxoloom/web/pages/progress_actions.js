@@ -1,10 +1,12 @@
 // What a run's state means, and what a person can do about it: pause, go on, or branch off.
 
 import { download, post, remove, upload } from "./api.js";
-import { action, button, dialog, field, fileButton, menu, runAddress } from "./controls.js";
+import { action, button, dialog, field, fileButton, menu, problem, runAddress } from "./controls.js";
 import { awaitsReview, isActive, money, REVIEW_POINTS, stageTitle, stateWords } from "./words.js";
 
 const NOTHING_LOST = "All that was done so far is kept.";
+/** The pauses that this page puts in its own words. Any other message tells why the run could not go on. */
+const PLAIN_PAUSE = /^Paused |^The budget of |requests wait for answers/;
 
 export function nextStep(session) {
   const { run, path } = session;
@@ -60,7 +62,8 @@ export function nextStep(session) {
   const [words, ...buttons] = advice();
   const fork = !isActive(run) && run.trees.length && button("Branch off a new run", () => branchOff(session));
   const said = el("div", { role: "status" }, el("h2", null, stateWords(run)), el("p.lead", null, words));
-  return [said, el("div.buttons", null, buttons, fork), faults];
+  const setback = run.state === "paused" && run.waiting_for && !PLAIN_PAUSE.test(run.waiting_for);
+  return [said, setback && problem(run.waiting_for), el("div.buttons", null, buttons, fork), faults];
 }
 
 function raise(run, unit, resume) {

@@ -1,0 +1,292 @@
+"""The service's pages in Chromium, against a real server and a simulated model."""
+
+import csv
+import re
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+import taxoloom
+from taxoloom.runs.calls import Call
+from taxoloom.runs.folder import RunFolder
+from tests.browser import chromium
+from tests.made_runs import HOSTILE, chronicle, many_leaves
+from tests.served import offer, served
+from tests.simulated import small_corpus, small_world
+from tests.simulated.server import SimulatedServer
+
+TABS = ("Progress", "Explore", "Unplaced", "Decisions", "Try a text", "Download", "About this run")
+PATIENCE_MS = 120_000
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("workspace")
+    expect.set_options(timeout=PATIENCE_MS)
+    with SimulatedServer(small_world()) as model:
+        offered = offer(model, tmp_path_factory.mktemp("operator") / "models.yaml")
+        with served(workspace, "--models", offered, "--upload-limit", 0.05) as server, chromium() as browser:
+            yield SimpleNamespace(workspace=workspace, model=model, server=server, browser=browser)
+    expect.set_options(timeout=None)
+
+
+@pytest.fixture
+def page(site):
+    """Signed in. Any error on the page, or request to anywhere else, fails the test, unless it is in `foreseen`."""
+    faults = []
+    own = (f"{site.server.address}/", f"blob:{site.server.address}/")
+    with site.browser.new_context(base_url=site.server.address) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.foreseen = []
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda message: faults.append(re.sub(r"^Failed to load.* (\d+) .*", r"\1", message.text)))
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.goto(site.server.link)
+        yield page
+    assert faults == page.foreseen
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def reach(control):
+    """Presses Tab until the control has the focus."""
+    expect(control).to_be_visible()
+    for _ in range(80):
+        if control.evaluate("control => control === document.activeElement"):
+            return control.page.keyboard
+        control.page.keyboard.press("Tab")
+    raise AssertionError(f"Tab never reaches {control}")
+
+
+def use(control):
+    reach(control).press("Enter")
+
+
+def open_tab(page, name):
+    tab = page.get_by_role("navigation", name="Views").get_by_role("link", name=name)
+    tab.press("Enter")
+    expect(tab).to_have_attribute("aria-current", "page")
+
+
+def upload(page, name, text):
+    page.locator("[type=file]").first.set_input_files({"name": name, "mimeType": "text/plain", "buffer": text.encode()})
+
+
+def names_in(run):
+    return {node.name: [child.name for child in node.children] for node in taxoloom.show(run).walk()}
+
+
+def test_from_upload_to_export_by_keyboard(page, site, tmp_path):
+    (annals := tmp_path / "annals").mkdir()
+    for number, text in enumerate(texts := small_corpus()):
+        (annals / f"{number:02}.txt").write_text(text, encoding="utf-8")
+    use(page.get_by_role("link", name="New run"))
+    with page.expect_file_chooser() as chooser:
+        use(button(page, "Upload a folder"))
+    chooser.value.set_files(annals)
+    expect(page.locator(".card")).to_contain_text(f"annals: {len(texts)} documents")
+    reach(page.get_by_label("Subject")).type("events in a chronicle")
+    page.get_by_role("radio", name="Events").press("Space")
+    use(page.locator("summary", has_text="Name the top level"))
+    for place, domain in enumerate(site.model.world.tree):
+        reach(page.get_by_label("Category", exact=True).nth(place)).type(domain)
+        use(button(page, "Add a category"))
+    reach(page.get_by_role("radio", name="No language model")).press("ArrowDown")
+    reach(page.get_by_label("Use at most")).type("12000")
+    use(page.locator("summary", has_text="Pause for my review"))
+    reach(page.get_by_label("After building the tree")).press("Space")
+    use(button(page, "See the estimate"))
+    expect(page.locator(".sum")).to_have_text(re.compile(r"About [\d,]+ tokens"))
+    expect(page.get_by_role("alert")).to_contain_text("more than your limit")
+    assert site.model.log == []
+
+    site.model.delay = lambda exchange: 600 * (exchange.task != "probe")
+    use(button(page, "Start the run"))
+    expect(page.locator("[aria-current=step] [data-step=live]")).to_contain_text("Extractor")
+    expect(page.locator("[data-step=taken] b")).to_have_text(["Seeder"])
+    foreseen_steps = page.locator("[data-step] b").all_text_contents()
+    use(button(page, "Pause"))
+    expect(page.locator(".standing h2")).to_have_text("Paused")
+    site.model.delay = 0
+    use(button(page, "Resume"))
+    use(button(page, "Raise the limit"))
+    page.keyboard.type("900000\n")
+    use(page.get_by_role("link", name="Review the tree"))
+
+    expect(page.locator(".said")).to_contain_text("The run waits for you")
+    expect(page.get_by_role("tree")).to_be_visible()
+    page.keyboard.type("/siege\ne\nInvestment of towns\n")
+    expect(page.locator("article h2")).to_have_text("Investment of towns")
+    expect(page.locator("dialog")).to_have_count(0)
+    use(button(page, "Approve and go on"))
+    expect(page.locator(".standing h2")).to_have_text("Finished")
+    tokens = taxoloom.status(site.workspace / "annals").tokens
+    expect(page.locator(".halves")).to_contain_text(f"{tokens:,} of at most 900,000 tokens")
+    assert [step for step in page.locator("[data-step] b").all_text_contents() if step != "Person"] == foreseen_steps
+
+    open_tab(page, "Try a text")
+    reach(page.get_by_role("textbox")).insert_text("In the year 901 the folk of 𠮷 besieged near Colham.")
+    use(button(page, "Find its categories"))
+    expect(page.locator(".tried mark")).to_have_text(["besieged"])
+    use(page.get_by_role("link", name="War › Attack › Investment of towns"))
+    use(page.get_by_role("link", name="See the decision").first)
+    expect(page.get_by_role("heading", level=2)).to_contain_text("Merger, decision")
+    expect(page.locator(".thirds section")).to_contain_text(["Siege", "Siege", "“Siege”"])
+
+    open_tab(page, "Download")
+    with page.expect_download() as download:
+        use(button(page, "Download: Table of categories (CSV)"))
+    assert download.value.suggested_filename == "annals.csv"
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        assert "Investment of towns" in [row["name"] for row in csv.DictReader(file)]
+
+    open_tab(page, "Progress")
+    use(button(page, "Branch off a new run"))
+    page.keyboard.press("End")
+    reach(page.get_by_label("Name of the new run")).type("again\n")
+    expect(page.locator(".title .hint")).to_have_text("Finishedagain")
+    assert names_in(site.workspace / "again") == names_in(site.workspace / "annals")
+
+
+def test_the_tree_is_changed_undone_and_seen_as_it_stood(page, site):
+    chronicle(run := site.workspace / "changed")
+    page.goto("/?run=changed#node=n3")
+    button(page, "Move").click()
+    expect(page.get_by_role("option").filter(has_text="围城")).to_have_count(0)
+    page.keyboard.insert_text("战争")
+    for key in ("Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".path li")).to_have_text(["All categories", "軍事", "戰爭", "围城"])
+    expect(button(page, "Move")).to_be_focused()
+    button(page, "Unpin").click()
+    expect(button(page, "Pin")).to_be_focused()
+    button(page, "Merge").click()
+    page.get_by_role("dialog").get_by_role("option", name="Naval").click()
+    page.get_by_role("dialog").get_by_role("button", name="Merge").click()
+    expect(page.locator("article h2")).to_have_text("Naval Émeute")
+    expect(page.locator("blockquote")).to_have_text("遂圍城。")
+    assert "围城" not in names_in(run)
+
+    page.get_by_label("Show").select_option("inducer")
+    expect(page.locator("article .notice")).to_contain_text("Nothing in the texts supports")
+    expect(page.locator(".history li")).to_have_count(1)
+    expect(button(page, "Rename")).to_have_count(0)
+    page.get_by_label("Show").select_option("")
+    button(page, "Undo").click()
+    expect(page.locator(".said")).to_contain_text("Undid")
+    assert names_in(run)["戰爭"] == ["围城"]
+
+    page.foreseen.append("422")
+    button(page, "Rename").click()
+    page.keyboard.insert_text("战争")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("already has")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("战争")
+
+
+def test_someone_elses_change_is_told_and_kept(page, site):
+    chronicle(run := site.workspace / "shared")
+    page.goto("/?run=shared#node=n2")
+    button(page, "Rename").click()
+    page.get_by_label("Name", exact=True).fill("野戰")
+    taxoloom.edit(run, [{"op": "rename", "node": "n2", "name": "會戰", "definition": "theirs"}])
+    page.foreseen.append("409")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("Someone else changed the tree.*軍事 › 會戰"))
+    assert "會戰" in names_in(run)
+    button(page, "Save").click()
+    expect(page.locator("article h2")).to_have_text("野戰")
+    expect(page.locator(".definition")).to_have_text("theirs")
+
+
+def test_decisions_are_filtered_and_paged_and_all_passages_can_be_read(page, site):
+    many_leaves(run := site.workspace / "long", leaves=1, each=100)
+    with RunFolder(run) as folder:
+        folder.calls.stage, folder.calls.step = "expander", 1
+        for number in range(120):
+            failure = {"outcome": "garbled", "problem": "no JSON", "reply": "{oops"} if number == 7 else {}
+            folder.calls.record(None, Call("judger", "large", "server", "Judge.", f'{{"pair":"p{number}"}}', **failure))
+    page.goto("/?run=long")
+    page.get_by_role("link", name="1 question got no usable answer").click()
+    listed = page.get_by_role("listbox").get_by_role("option")
+    expect(listed).to_have_text(["9 Judger p7 Unreadable answer"], use_inner_text=True)
+    expect(page.locator(".thirds section")).to_contain_text(["pair p7", "{oops", "None came"])
+    page.get_by_label("Outcome").select_option("")
+    expect(page.get_by_role("status")).to_have_text("1–100 of 121 decisions")
+    page.get_by_label("Decided by").select_option("large")
+    expect(page.get_by_role("status")).to_have_text("1–100 of 120 decisions")
+    button(page, "Later").click()
+    expect(page.get_by_role("status")).to_have_text("101–120 of 120 decisions")
+    page.get_by_role("listbox").press("End")
+    page.get_by_label("Show the exact text").check()
+    expect(page.locator(".thirds pre")).to_have_text('{"pair":"p119"}')
+
+    open_tab(page, "Explore")
+    for left in (94, 70, 40):
+        button(page, f"Show more ({left} left)").click()
+    expect(page.locator("cite")).to_have_count(90)
+    button(page, "Show more (10 left)").click()
+    expect(page.locator("cite")).to_have_count(100)
+    assert len(set(page.locator("cite").all_text_contents())) == 100
+
+
+def test_a_table_takes_an_encoding_and_a_column_and_a_large_upload_is_refused(page, site):
+    rows = "".join(f"Letter {n} asks for grain.,Answer {n} grants the grain.\n" for n in range(5))
+    (site.workspace / "letters.csv").write_text(f"petition,réponse\n{rows}", encoding="cp1252")
+    page.goto("/?new")
+    button(page, "See the estimate").click()
+    expect(page.get_by_role("alert")).to_have_text("First choose your texts.")
+    button(page, "Pick texts already here").click()
+    button(page, "letters.csv").click()
+    expect(page.locator(".card").get_by_role("alert")).to_contain_text("Try another encoding below")
+    page.get_by_label("Encoding").select_option("cp1252")
+    page.get_by_label("Column with the text").select_option("petition")
+    expect(page.locator(".samples li").first).to_have_text("Letter 0 asks for grain.")
+    button(page, "See the estimate").click()
+    expect(page.get_by_role("status").last).to_contain_text(re.compile("To read 5 documents.*also go to the server"))
+    page.get_by_label("Subject").fill("petitions")
+    expect(button(page, "Start the run")).to_have_count(0)
+    upload(page, "big.txt", "a" * 60_000)
+    expect(page.get_by_role("alert")).to_have_text("That is 60 KB, and at most 50 KB can be uploaded at once.")
+
+
+def test_hostile_text_stays_text_on_every_page_however_narrow(page, site):
+    chronicle(run := site.workspace / "hostile", subject=HOSTILE)
+    with RunFolder(run) as folder:
+        folder.calls.stage = "inducer"
+        folder.calls.record(None, Call(HOSTILE, HOSTILE, "server", HOSTILE, HOSTILE, HOSTILE, "error", HOSTILE))
+
+    def check():
+        expect(page.locator("main img, dialog img, i, #injected")).to_have_count(0)
+        assert page.evaluate("[...document.querySelectorAll('html, .page, .reading')].every(e => e.scrollWidth <= 360)")
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto("/?new")
+    upload(page, "&amp;{{7}}.txt", HOSTILE)
+    expect(page.locator(".card strong, .samples li")).to_have_text(["&amp;{{7}}.txt", HOSTILE])
+    check()
+    page.get_by_role("link", name="All runs").click()
+    page.get_by_role("link", name=HOSTILE).click()
+    page.get_by_role("treeitem", name=HOSTILE).click()
+    button(page, "Merge").click()
+    expect(page.locator("dialog h2")).to_have_text(f"Merge “{HOSTILE}”")
+    check()
+    page.keyboard.press("Escape")
+    for tab in TABS:
+        open_tab(page, tab)
+        if tab == "Decisions":
+            expect(page.locator(".thirds pre")).to_have_text([HOSTILE, HOSTILE])
+        check()
+    assert page.title() == f"{HOSTILE} · Taxoloom"
+
+
+def test_the_theme_lasts_and_a_missing_run_is_explained(page):
+    button(page, "Switch between light and dark").click()
+    page.foreseen.append("404")
+    page.goto("/?run=nowhere")
+    expect(page.get_by_role("alert")).to_have_text("There is no run 'nowhere'.")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(25, 27, 31)")
