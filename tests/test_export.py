@@ -86,11 +86,21 @@ def test_the_workbook_has_the_tree_and_every_assignment(run, tmp_path):
         *[("圍城", "圍之。", None), (None, "雨。", "fits no domain"), (None, "無事。", "no event was found in it")]
     ]
     sheet = book["Assignments"]
-    assert (sheet.auto_filter.ref, sheet.column_dimensions["E"].width) == ("A1:N12", 3 + 2 * len("將軍戰於河上。"))
+    assert (sheet.auto_filter.ref, int(sheet.column_dimensions["E"].width)) == ("A1:N12", 3 + 2 * len("將軍戰於河上。"))
 
 
 def test_formulas_and_control_characters_stay_text(tmp_path):
-    texts = ["=1+1", "+1", "-2+3", "@SUM(A1)", " =1", "\t=1", "'=1", "a\x07\x1b\r\nb\uffff <&> _x0041_", "'tis 軍事"]
+    texts = [
+        "=1+1",
+        "+1",
+        "-2+3",
+        "@SUM(A1)",
+        " =1",
+        "\t=1",
+        "'=1",
+        "a\x07\x1b\r\nb\uffff <&> _x0041_",
+        "<r>'tis 軍事</r>",
+    ]
     documents = [Document(f"={n}", text, {"=note": text, "path": "007"}) for n, text in enumerate(texts)]
     run = one_leaf(tmp_path / "run", documents, name="=A1")
     book = openpyxl.load_workbook(taxoloom.export(run, out=tmp_path / "a.xlsx"))
