@@ -38,6 +38,7 @@ export function createDomains(onChange) {
   }
 
   const hint =
-    "Without this, the top level is found in the texts. Put commas between example words; they matter most when no language model decides.";
+    "Without this, the top level is found in the texts. " +
+    "Put commas between example words; they matter most when no language model decides.";
   return { element: el("div", null, el("p.hint", null, hint), list, add), chosen };
 }

@@ -34,6 +34,7 @@ export function stageGraph(run) {
       off: "Not part of this run",
       waiting: "Still to come",
       done: result || "Nothing to do",
+      paused: "Waiting here",
       running: "At work",
     };
     return el(

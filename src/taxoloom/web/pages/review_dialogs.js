@@ -70,7 +70,8 @@ function remove(_, node, submit) {
   const body = el(
     "p",
     null,
-    `The categories below it go up to “${shownName(node.parent)}”. So do its own passages, or else they are listed as unplaced. You can undo this.`,
+    `The categories below it go up to “${shownName(node.parent)}”. ` +
+      "So do its own passages, or else they are listed as unplaced. You can undo this.",
   );
   dialog(`Remove “${node.name}”`, body, "Remove", () => submit({ op: "remove", node: node.id }));
 }

@@ -19,7 +19,7 @@ export async function openRun(frame, server, id) {
   const offline = el(
     "p.bar-notice",
     { role: "alert", hidden: "" },
-    "Taxoloom does not answer. This page goes on once it does.",
+    "This page has lost touch with Taxoloom. If it was started again, open the new link that it printed.",
   );
   frame.main.before(offline);
   name();
@@ -58,7 +58,7 @@ export async function openRun(frame, server, id) {
     if (document.hidden) return;
     events = new EventSource(`/api${path}/events`);
     events.addEventListener("run", ({ data }) => take(JSON.parse(data)));
-    events.addEventListener("end", stop);
+    events.addEventListener("end", () => (isActive(session.run) ? follow() : stop()));
     events.addEventListener("open", () => (offline.hidden = true));
     events.addEventListener("error", () => (offline.hidden = false));
   }
