@@ -65,7 +65,10 @@ class Source:
         names = [concept.name for concept in run.tree.nodes.values()]
         if not self.texts and run.language == "english" and detect_language(names) != "english":
             run.config = run.config.model_copy(update={"embeddings": run.config.embeddings or MULTILINGUAL})
-        if self.vectors_file and not run.folder.vectors_file.exists():
+        if run.language == "classical_chinese" and not run.config.embeddings:
+            # These vectors are learned from the texts at hand, so none from before can be mixed with them.
+            run.folder.vectors_file.unlink(missing_ok=True)
+        elif self.vectors_file and not run.folder.vectors_file.exists():
             with replacing(run.folder.vectors_file) as partial:
                 copy_database(self.vectors_file, partial)
         return self.assignments + self._taught(run.tree)

@@ -41,7 +41,7 @@ class _TerminalProgress(Progress):
 
     def advance(self, items: int) -> None:
         self._bar.update(self._task, advance=items, spend=self._spend())
-        if self._bar.disable and time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
+        if items and self._bar.disable and time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
             task = self._bar.tasks[0]
             total = f" of {task.total:,.0f}" if task.total else ""
             self._log(f"{task.description:<26} {task.completed:,.0f}{total} items")

@@ -24,7 +24,7 @@ _KEPT = 0.99
 _STRANGERS = 0.1
 """The share of new items that a confidence expects to be of no known class."""
 _RELATED = 0.2
-"""A share of the way from the cosine of unrelated texts to that of equal ones."""
+"""The threshold for a mere similarity."""
 
 
 class Ranking(NamedTuple):
@@ -80,7 +80,8 @@ class ClassModel:
         signs, right, truth, stands_for = _held_out(vectors, labels, weights)
         self.is_calibrated = bool(right.sum() >= _FEWEST_HELD_OUT and not right.all())
         if not self.is_calibrated:
-            self.threshold = _above_unrelated(vectors, labels)
+            self.threshold = _RELATED
+            self._others, self._unrelated = _unrelated(vectors, labels)
             return
         self._slope, self._intercept = _logistic(signs, right, stands_for)
         confidence = self._confidence(signs)
@@ -93,14 +94,18 @@ class ClassModel:
     def rank(self, vectors: Vectors) -> Ranking:
         blocks = [self._regression.rank(vectors[at : at + _BLOCK]) for at in range(0, len(vectors) or 1, _BLOCK)]
         classes, signs, examples = map(np.concatenate, zip(*blocks, strict=True))
-        return Ranking(classes, self._confidence(signs), examples)
+        confidence = self._confidence(signs) if self.is_calibrated else self._similarity(vectors, signs[:, 1])
+        return Ranking(classes, confidence, examples)
 
     def _confidence(self, signs: NDArray[np.float32]) -> Scores:
         from scipy.special import expit
 
-        if not self.is_calibrated:
-            return np.clip(signs[:, 1], 0, 1)
         return np.asarray(expit(self._slope * signs.sum(axis=1, dtype=np.float64) + self._intercept))
+
+    def _similarity(self, vectors: Vectors, cosines: Scores) -> Scores:
+        """With too few examples to hold any out: how far a cosine is from that of unrelated texts, on the way to 1."""
+        unrelated = np.clip(np.quantile(vectors @ self._others.T, 0.25, axis=1), 0, self._unrelated)
+        return np.asarray(np.clip((cosines - unrelated) / (1 - unrelated), 0, 1))
 
 
 def _held_out(vectors: Vectors, labels: Labels, weights: Scores) -> tuple[NDArray[np.float32], Mask, Labels, Scores]:
@@ -136,9 +141,8 @@ def _logistic(signs: NDArray[np.float32], right: Mask, weights: Scores) -> tuple
     return max(float(model.coef_[0, 0]), 0.1), float(model.intercept_[0])
 
 
-def _above_unrelated(vectors: Vectors, labels: Labels) -> float:
-    """With too few examples to hold any out: a cosine somewhat above that of two examples of different classes."""
+def _unrelated(vectors: Vectors, labels: Labels) -> tuple[Vectors, float]:
+    """A sample of the examples, and a low cosine between those of different classes."""
     some = np.arange(len(labels))[:: 1 + len(labels) // 1000]
     cosines = (vectors[some] @ vectors[some].T)[labels[some, None] != labels[some]]
-    unrelated = float(np.quantile(cosines, 0.25)) if len(cosines) else 0.0
-    return unrelated + _RELATED * (1 - unrelated)
+    return vectors[some], float(np.clip(np.quantile(cosines, 0.25), 0, 0.9)) if len(cosines) else 0.0
