@@ -39,7 +39,7 @@ function createTreePanel(context) {
   });
   const input = el("input", {
     type: "search",
-    placeholder: "Search names, types, definitions",
+    placeholder: "Search the categories",
     "aria-label": "Search the categories",
     "aria-keyshortcuts": "/",
     oninput: narrow,

@@ -83,9 +83,9 @@ function raise(run, unit, resume) {
 }
 
 function branchOff({ run, path, server }) {
-  const stages = run.status.stages.filter(
-    ({ name, state }) => name !== "update" && state !== "off" && state !== "waiting",
-  );
+  const reached = run.status.stages.filter(({ state }) => state !== "off" && state !== "waiting");
+  // The earlier stages of an updated run never saw its new documents.
+  const stages = reached.some(({ name }) => name === "update") ? reached.slice(0, 1) : reached;
   const from = menu(stages.map(({ name }) => [name, stageTitle(name)]));
   const models = [
     ["", "As in this run"],
@@ -96,6 +96,7 @@ function branchOff({ run, path, server }) {
   const name = el("input", { dir: "auto", maxlength: 60, autocomplete: "off" });
   const body = [
     el("p", null, "The new run keeps the work before a stage, and does the rest again. This run stays as it is."),
+    el("p.hint", null, "Changes made by hand during or after that stage are not carried over."),
     field("Do again from", from),
     server.models.length &&
       field("Who decides", model, "New questions to a model are paid for, within this run’s limit if it has one."),

@@ -58,7 +58,7 @@ export function createReview(session, tree) {
     const { summaries, version: made } = await guarded(verb, body, version);
     ownVersion = made;
     told = summaries.length
-      ? `${capitalised(summaries[0])}${summaries.length > 1 ? ", and all that goes with it" : ""}.`
+      ? `${capitalised(summaries[0])}${summaries.length > 1 ? `, and ${counted(summaries.length - 1, "more change")}` : ""}.`
       : "Nothing was changed.";
     faults.replaceChildren();
     await session.refresh();
