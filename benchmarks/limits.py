@@ -19,7 +19,7 @@ from typing import NamedTuple
 import psutil
 
 from taxoloom.config import source
-from taxoloom.corpus import contents, reading, seed_entries, tables
+from taxoloom.corpus import contents, ontologies, reading, seed_entries, xlsx
 
 MEMORY_CAP = 1_000_000_000
 SECONDS = 10
@@ -77,7 +77,7 @@ def wide_workbook(path: Path) -> None:
     import openpyxl
 
     book = openpyxl.Workbook()
-    for row in range(1, tables.MAX_CELLS // 16_384 + 10):
+    for row in range(1, xlsx.MAX_CELLS // 16_384 + 10):
         book.worksheets[0].cell(row, 16_384, "text")
     book.save(path)
 
@@ -128,7 +128,7 @@ def cases() -> list[Case]:
         Case("packing: XML entities", "a.xml", text(laughs), "amplification"),
         Case("nesting: XML", "a.xml", text("<TEI>", ("<p>", 100_000), ("</p>", 100_000), "</TEI>"), "too deeply"),
         Case("nesting: JSON", "a.json", text(("[", MB)), "too deeply"),
-        Case("ontology: bytes", "a.csv", sized("name\n", reading.MAX_ONTOLOGY_BYTES + 1), "bytes", ontology),
+        Case("ontology: bytes", "a.csv", sized("name\n", ontologies.MAX_ONTOLOGY_BYTES + 1), "bytes", ontology),
         Case("ontology: rows", "a.csv", text("name\n", ("x\n", 10 * MB)), "rows an ontology", ontology),
         Case("ontology: a term", "a.csv", text("name\n", ("x", 5000)), "characters a term", ontology),
         Case("seed: depth", "a.json", text(chain_of(seed_entries.MAX_DEPTH + 2)), "levels", seed),

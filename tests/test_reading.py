@@ -14,7 +14,8 @@ import pytest
 from taxoloom.config.inputs import Corpus, Ontology
 from taxoloom.corpus import contents
 from taxoloom.corpus.document import Document
-from taxoloom.corpus.reading import read_corpus, read_terms
+from taxoloom.corpus.ontologies import read_terms
+from taxoloom.corpus.reading import read_corpus
 from taxoloom.corpus.tables import read_tables
 from taxoloom.errors import UserError
 

@@ -8,9 +8,10 @@ import pytest
 
 from taxoloom.api.inputs import corpus_from
 from taxoloom.config.inputs import Corpus, Ontology
-from taxoloom.corpus import contents, reading, tables
+from taxoloom.corpus import contents, ontologies, parquet, reading
 from taxoloom.corpus.document import Document
-from taxoloom.corpus.reading import read_corpus, read_terms, stream_corpus
+from taxoloom.corpus.ontologies import read_terms
+from taxoloom.corpus.reading import read_corpus, stream_corpus
 from taxoloom.errors import UserError
 from tests.test_reading import read, texts, write
 
@@ -21,7 +22,7 @@ WRITERS = {"csv": "write_csv", "jsonl": "write_ndjson", "parquet": "write_parque
 def tiny_chunks(monkeypatch):
     """Every boundary between reads then falls somewhere awkward."""
     monkeypatch.setattr(contents, "_CHUNK_BYTES", 37)
-    monkeypatch.setattr(tables, "_PARQUET_CELLS_AT_ONCE", 20)
+    monkeypatch.setattr(parquet, "_CELLS_AT_ONCE", 20)
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
@@ -113,6 +114,6 @@ def test_a_line_without_an_end_is_refused(tmp_path, tiny_chunks, monkeypatch):
     ("limit", "value"), [("MAX_ONTOLOGY_BYTES", 10), ("MAX_ONTOLOGY_ROWS", 2), ("MAX_TERM_CHARACTERS", 5)]
 )
 def test_limits_of_an_ontology(tmp_path, monkeypatch, limit, value):
-    monkeypatch.setattr(reading, limit, value)
+    monkeypatch.setattr(ontologies, limit, value)
     with pytest.raises(UserError, match=f"limit of {value} "):
         read_terms(Ontology(path=str(write(tmp_path / "a.csv", "name\nally\nheir\nadopts\n"))))

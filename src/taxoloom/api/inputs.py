@@ -9,8 +9,10 @@ from pydantic import ValidationError
 
 from taxoloom.config.inputs import Corpus, held
 from taxoloom.config.schema import Config
+from taxoloom.config.unused import unused_settings
 from taxoloom.corpus.document import Document, fingerprint, in_canonical_order
-from taxoloom.corpus.reading import read_corpus, read_terms
+from taxoloom.corpus.ontologies import read_terms
+from taxoloom.corpus.reading import read_corpus
 from taxoloom.corpus.seeds import read_seed
 from taxoloom.errors import UserError
 from taxoloom.llm.requests import Json
@@ -48,8 +50,14 @@ class Inputs:
 
 
 def read_inputs(config: Config, progress: Progress) -> Inputs:
+    tell_of_unused_settings(config, progress)
     prompts: dict[str, str] = {role: read_prompt(Path(path)) for role, path in config.prompts.items()}
     return Inputs(config, prompts, read_ontologies(config), read_given_seed(config), read_documents(config, progress))
+
+
+def tell_of_unused_settings(config: Config, progress: Progress) -> None:
+    for sentence in unused_settings(config):
+        progress.tell(sentence)
 
 
 def corpus_from(

@@ -50,7 +50,7 @@ Method = Literal[
     "taxoadapt",
 ]
 ReviewPoint = Literal["domains", "topics", "inducer", "expander", "enricher", "finisher"]
-_SEED_METHODS = ("taxoscale", "topicexpan")
+SEED_METHODS = ("taxoscale", "topicexpan")
 _TEAM_ROLES = ("extractor", "generator", "drafter")
 
 
@@ -106,7 +106,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _defaults_of_the_method(self) -> Self:
-        if self.method in _SEED_METHODS:
+        if self.method in SEED_METHODS:
             defaults = {"extract": "none", "expander": Expander(enabled=False), "enricher": Enricher(enabled=False)}
             # Not marked as set, so that a fork to another method gets that method's defaults.
             vars(self).update({name: value for name, value in defaults.items() if name not in self.model_fields_set})
@@ -139,10 +139,11 @@ class Config(Section):
             raise ValueError(f"seed: {self.method} takes none; chisagent, taxoscale and topicexpan do")
         if self.seed and self.domains:
             raise ValueError("seed: its top level is the domains, so leave `domains` out")
-        if self.method in _SEED_METHODS and self.extract == "events":
+        if self.method in SEED_METHODS and self.extract == "events":
             raise ValueError(f"extract: {self.method} organises spans or whole documents; set it to spans or none")
-        for method in _SEED_METHODS:
-            if self.method != method and getattr(self, method) != type(self).model_fields[method].default:
+        # Beside a method that is named, as in a fork, another's settings are only unused.
+        for method in SEED_METHODS:
+            if "method" not in self.model_fields_set and getattr(self, method) != Config.model_fields[method].default:
                 raise ValueError(f"{method}: these settings need `method: {method}`")
         if self.method == "topicexpan" and not self.seed:
             raise ValueError("method: topicexpan needs a `seed`, the hierarchy whose missing topics it finds")
@@ -174,7 +175,7 @@ class Config(Section):
 
     @property
     def is_baseline(self) -> bool:
-        return self.method not in ("chisagent", *_SEED_METHODS)
+        return self.method not in ("chisagent", *SEED_METHODS)
 
     def runs_stage(self, stage: str) -> bool:
         switched_on = {"expander": self.expander.enabled, "enricher": self.enricher.enabled}.get(stage, True)

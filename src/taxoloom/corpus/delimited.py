@@ -8,7 +8,8 @@ from contextlib import suppress
 from itertools import dropwhile, islice
 
 from taxoloom.corpus.contents import MAX_DOCUMENT_CHARACTERS, TextFile
-from taxoloom.corpus.table import HEADER_SEARCH_ROWS, Line, Table, find_header, from_lines, note_title, reach
+from taxoloom.corpus.headers import HEADER_SEARCH_ROWS, Line, find_header, from_lines, note_title, reach
+from taxoloom.corpus.table import Table
 from taxoloom.errors import UserError
 
 _SEPARATORS = ("\t", ",", ";", "|")

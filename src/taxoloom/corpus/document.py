@@ -12,7 +12,7 @@ class Document:
     id: str
     text: str
     metadata: Mapping[str, str] = field(default_factory=dict)
-    """Other columns, or a file's folder. Never shown to a model."""
+    """Other columns, or a file's folder. A model sees only those that `filter.context` names."""
     labels: Sequence[Sequence[str]] = ()
     """Paths from the column that the config names as `labels`."""
     id_from: Literal["column", "row", "file"] = field(default="column", compare=False)

@@ -14,7 +14,8 @@ TABLE_FORMATS = (".csv", ".tsv", ".tab", ".xlsx", ".json", ".jsonl", ".ndjson", 
 KNOWN_FORMATS = f"Taxoloom reads {', '.join(PROSE_FORMATS + TABLE_FORMATS)}."
 
 _STRAY_PREFIXES = (".", "~$", "__MACOSX")
-_RUN_FILES = ("run.db", "run.lock")
+RUN_MARKS = ("run.db", "run.lock")
+"""A folder with either is a run, and no part of a corpus."""
 
 
 @dataclass(slots=True)
@@ -55,13 +56,14 @@ def is_present(path: Path) -> bool:
     """Whether anything is where a file, folder or glob points."""
     try:
         return path.exists() or bool(_expand(path)[1])
-    except (UserError, OSError, StopIteration):
+    except (UserError, OSError):
         return False
 
 
 def _expand(path: Path) -> tuple[Path, list[Path]]:
     # Folders that exist are taken literally, so brackets in their names are not patterns.
-    base = next(parent for parent in path.parents if parent.is_dir())
+    # On Windows even the drive can be missing.
+    base = next((parent for parent in path.parents if parent.is_dir()), Path(path.anchor))
     pattern = path.relative_to(base).as_posix()
     if not any(mark in pattern for mark in "*?["):
         raise UserError(f"{path} does not exist. Check `corpus`: a path there is relative to the config.")
@@ -101,4 +103,4 @@ def _gather(base: Path, entries: Iterable[Path]) -> Listing:
 
 
 def _is_stray(path: Path) -> bool:
-    return path.name.startswith(_STRAY_PREFIXES) or any((path / name).exists() for name in _RUN_FILES)
+    return path.name.startswith(_STRAY_PREFIXES) or any((path / name).exists() for name in RUN_MARKS)
