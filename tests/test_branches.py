@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,11 +46,19 @@ def test_the_papers_rule_sends_what_is_below_the_threshold_to_the_root():
     assert assign_by_threshold(items, descriptors, 0.5).tolist() == [0, 1, UNASSIGNED]
 
 
-@given(st.integers(16, 80), st.integers(1, 30), st.integers(2, 4), st.integers(0, 5))
-def test_groups_keep_to_the_sizes_asked_for(rows, wanted, least, slack):
+@given(st.integers(16, 80), st.integers(1, 30), st.integers(2, 4), st.integers(0, 5), st.sampled_from([8, 30, 80]))
+def test_groups_keep_to_the_sizes_asked_for(rows, wanted, least, slack, most_seated):
     vectors, most = unit(np.random.default_rng(rows).normal(size=(rows, 6))), 2 * least - 1 + slack
-    sizes = np.bincount(sized_groups(vectors, wanted, least, most))
+    with patch("taxoloom.vectors.sized_groups._MOST_SEATED", most_seated):
+        sizes = np.bincount(sized_groups(vectors, wanted, least, most))
     assert len(sizes) >= least and least <= sizes.min() and sizes.max() <= most
+
+
+def test_cutting_many_rows_first_keeps_clear_groups_whole():
+    truth = np.repeat(np.arange(4), 300)
+    centres = np.array([[2, 1, 0], [2, -1, 0], [-2, 0, 1], [-2, 0, -1]])
+    labels = sized_groups(unit(centres[truth] + 0.1 * np.random.default_rng(0).normal(size=(1200, 3))), 4, 2, 400)
+    assert len(set(labels)) == len(set(zip(truth, labels, strict=True))) == 4
 
 
 def test_a_rare_theme_gets_into_the_sample():

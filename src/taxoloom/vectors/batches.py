@@ -3,6 +3,7 @@
 import numpy as np
 
 from taxoloom.vectors.embedder import Labels, Vectors
+from taxoloom.vectors.ward import ward_linkage
 
 _WARD_LIMIT = 3000
 
@@ -19,15 +20,13 @@ def coherent_batches(vectors: Vectors, size: int) -> list[list[int]]:
 
 
 def _clusters(vectors: Vectors, rows: Labels, size: int) -> list[list[int]]:
-    from scipy.cluster.hierarchy import leaves_list, ward
+    from scipy.cluster.hierarchy import leaves_list
 
     if len(rows) < 2:
         return [rows.tolist()] if len(rows) else []
     if len(rows) > _WARD_LIMIT:
         return [cluster for half in _halves(vectors, rows) for cluster in _clusters(vectors, half, size)]
-    # On unit vectors a matrix product gives the distances far faster than SciPy's own loop.
-    similarity = (vectors[rows] @ vectors[rows].T)[np.triu_indices(len(rows), 1)]
-    merges = ward(np.sqrt(np.maximum(2 - 2 * similarity, 0)))
+    merges = ward_linkage(vectors[rows])
     order, clusters, waiting = rows[leaves_list(merges)].tolist(), [], [2 * len(rows) - 2]
     while waiting:
         merge = waiting.pop() - len(rows)

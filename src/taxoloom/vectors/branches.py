@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from taxoloom.vectors.embedder import Labels
-
-Linkage = NDArray[np.float64]
+from taxoloom.vectors.merges import Linkage
 
 _RELATIVE_TOLERANCE = 0.45
 _USUAL_FEWEST, _USUAL_MOST = 4, 12

@@ -11,6 +11,7 @@ from taxoloom.vectors.embedder import Embedder, Labels, Vectors, unit
 from taxoloom.vectors.local import ENGLISH
 from taxoloom.vectors.neighbours import closest, sums
 from taxoloom.vectors.vocabulary import verb_vectors
+from taxoloom.vectors.ward import ward_linkage
 
 _PASSAGES = 8
 _PASSAGE_WEIGHT = 0.75
@@ -41,7 +42,7 @@ def type_vectors(labels: Sequence[str], passages: Sequence[Sequence[str]], embed
 
 def group_types(vectors: Vectors, counts: Sequence[int], granularity: float = 1.0) -> Labels:
     """Each type's leaf, numbered from 0 by falling number of mentions. More granularity gives more leaves."""
-    from scipy.cluster.hierarchy import fcluster, ward
+    from scipy.cluster.hierarchy import fcluster
 
     if len(vectors) < 2:
         return np.zeros(len(vectors), dtype=np.int64)
@@ -50,7 +51,7 @@ def group_types(vectors: Vectors, counts: Sequence[int], granularity: float = 1.
     # Rare types are known too poorly to found a leaf: together they make only leaves of odds and ends.
     founders = np.asarray(counts) >= min(np.median(counts) + 1, np.sort(counts)[-min(len(counts), 2 * leaves)])
     # Beyond that, counts carry no weight: with it, each frequent verb stood alone, apart from its synonyms.
-    founded = fcluster(ward(vectors[founders]), leaves, "maxclust") - 1
+    founded = fcluster(ward_linkage(vectors[founders]), leaves, "maxclust") - 1
     groups = closest(vectors, unit(sums(vectors[founders], founded)))
     groups[founders] = founded
     by_mentions = np.argsort(-np.bincount(groups, counts), kind="stable")

@@ -12,6 +12,7 @@ import numpy as np
 
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.neighbours import closest, renumbered, sums
+from taxoloom.vectors.ward import ward_linkage
 
 _DIMENSIONS = 40
 _USUAL_FILL = 0.6
@@ -106,14 +107,13 @@ def _partition(
     points: Vectors, weights: Vectors, count: int, capacity: int, random_starts: int = _RANDOM_STARTS
 ) -> Labels:
     """The tightest of several k-means runs: one from Ward's groups, the others from random nodes."""
-    from scipy.cluster.hierarchy import fcluster, ward
-    from scipy.spatial.distance import pdist
+    from scipy.cluster.hierarchy import fcluster
 
     if count == 1:
         return np.zeros(len(points), dtype=np.int64)
     weighted = points * weights[:, None]
     random = np.random.default_rng(0)
-    joined = unit(sums(weighted, fcluster(ward(pdist(points)), count, criterion="maxclust") - 1))
+    joined = unit(sums(weighted, fcluster(ward_linkage(points), count, criterion="maxclust") - 1))
     # Ties can leave Ward with too few groups.
     starts = [np.concatenate([joined, points])[:count]]
     # Random starts stop beating Ward's once there are many groups.

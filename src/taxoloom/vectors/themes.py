@@ -11,6 +11,7 @@ import numpy as np
 
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.neighbours import closest, renumbered, smoothed, sums
+from taxoloom.vectors.ward import ward_linkage
 
 _SAMPLE = 12_000
 _TWIGS = 1500
@@ -59,8 +60,7 @@ def _cluster(points: Vectors, granularity: float, at_least: int) -> Labels:
 
 def _ward_cuts(points: Vectors) -> Callable[[int], Labels]:
     """Cuts of Ward's tree by number of groups. The tree is built on small k-means clusters, to be quick."""
-    from scipy.cluster.hierarchy import fcluster, ward
-    from scipy.spatial.distance import squareform
+    from scipy.cluster.hierarchy import fcluster
 
     twigs = np.arange(len(points))
     if len(points) > _TWIGS:
@@ -68,7 +68,7 @@ def _ward_cuts(points: Vectors) -> Callable[[int], Labels]:
     centres = unit(sums(points, twigs))
     if len(centres) == 1:
         return lambda _: twigs
-    tree = ward(np.sqrt(np.maximum(0, 2 - 2 * squareform(centres @ centres.T, checks=False))))
+    tree = ward_linkage(centres)
     return lambda count: renumbered(fcluster(tree, count, criterion="maxclust")[twigs])
 
 
