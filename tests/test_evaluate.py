@@ -42,6 +42,13 @@ def judging(server, tmp_path, **model):
     return {"judge": config, "out": tmp_path / "judging", "reference": write_tree(tmp_path / "human.json", HUMAN)}
 
 
+def test_a_json_reference_can_have_any_form_of_a_seed(server, tmp_path, trees):
+    (tmp_path / "plain.json").write_text(json.dumps(GOOD), encoding="utf-8")
+    config = {"embeddings": server.model("vectors")}
+    good, _ = taxoloom.evaluate(trees, reference=tmp_path / "plain.json", judge=config, out=tmp_path / "out").trees
+    assert (good.scores["node_recall"], good.scores["novelty"]) == (1, 0)
+
+
 def test_judged_metrics_by_hand(server, tmp_path, trees):
     evaluation = taxoloom.evaluate(trees, **judging(server, tmp_path))
     good, poor = evaluation.trees
@@ -120,10 +127,12 @@ def test_a_run_is_scored_against_its_labels_and_left_as_it_was(server, tmp_path)
     rows = (json.dumps({"body": text, "kind": label}) + "\n" for text, label in labels.items())
     (tmp_path / "corpus.jsonl").write_text("".join(rows), encoding="utf-8")
     config["corpus"] = {"path": config["corpus"], "text": "body", "labels": "kind"}
-    run = taxoloom.run(config, tmp_path / "run").path
+    result = taxoloom.run(config, tmp_path / "run")
+    run = result.path
     (tmp_path / "heldout.csv").write_text("n,body\n1,They besieged the town.\n", encoding="utf-8")
     before, requests = {file: file.read_bytes() for file in run.iterdir()}, len(server.log)
     evaluation = taxoloom.evaluate(run, heldout=tmp_path / "heldout.csv")
+    assert taxoloom.evaluate(result, heldout=["They besieged the town."]) == evaluation
     (tree,) = evaluation.trees
     assert (tree.scores["leaf_accuracy"], tree.scores["unplaced_share"]) == (3 / 5, 1 / 6)
     assert [tree.domains[name]["leaf_accuracy"] for name in ("War", "Government", "Nature")] == [2 / 3, None, 1]

@@ -1,6 +1,7 @@
 """`evaluate`."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 
 from taxoloom.api.execution import check_ready
@@ -18,7 +19,8 @@ from taxoloom.evaluation.sheet import write_sheet
 from taxoloom.evaluation.workspace import calls_servers, open_workspace
 from taxoloom.runs.progress import Progress
 
-Paths = Sequence[str | Path] | str | Path
+Place = str | PathLike[str]
+Paths = Sequence[Place] | Place
 
 _FROM_THE_FIRST_RUN = ("subject", "extract", "language")
 
@@ -26,8 +28,8 @@ _FROM_THE_FIRST_RUN = ("subject", "extract", "language")
 def evaluate(
     trees: Paths,
     *,
-    reference: str | Path | None = None,
-    heldout: str | Path | None = None,
+    reference: Place | None = None,
+    heldout: object = None,
     judge: str | Path | Mapping[str, object] | None = None,
     ask: Sequence[str] = (),
     out: str | Path | None = None,
@@ -41,7 +43,10 @@ def evaluate(
     ratings: Paths = (),
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Score finished runs and taxonomy files side by side. No run is changed."""
+    """Score finished runs and taxonomy files side by side. No run is changed.
+
+    `heldout` is a corpus: a path, a list or a DataFrame.
+    """
     progress, paths = progress or Progress(), _paths(trees)
     if not paths:
         raise UserError("Name at least one run or taxonomy file.")
@@ -52,7 +57,9 @@ def evaluate(
     outlines = read_outlines(paths)
     standard = read_outline(_path(reference), _path(reference).name) if reference else None
     runs = [outline.evidence for outline in outlines if outline.evidence]
-    chosen = {"corpus": str(heldout or "."), **({"embeddings": embeddings} if embeddings else {}), **(overrides or {})}
+    # A config needs a corpus, but this one's is read only if it is held out.
+    corpus = {"corpus.data": "." if heldout is None else heldout}
+    chosen = {**corpus, **({"embeddings": embeddings} if embeddings else {}), **(overrides or {})}
     config = _like_the_run(load_config(judge or {}, chosen), runs)
     if (judge or ask or answers) and not config.models and (ask or answers or not calls_servers(config)):
         raise UserError("A judge is a model under `models` in the config that --judge names.")
@@ -60,7 +67,7 @@ def evaluate(
         raise UserError("Calls to a model are traced and resumed in a folder. Name one with --out DIR.")
     _check_outputs(paths, out, report, sheet)
     filled = Ratings(_paths(ratings), outlines)
-    documents = read_documents(config, progress) if heldout else []
+    documents = read_documents(config, progress) if heldout is not None else []
     prompts = {role: text for run in runs[:1] for role, text in run.prompts.items() if role == "extractor"}
     prompts |= {role: read_prompt(Path(path)) for role, path in config.prompts.items()}
     check_ready(config)
@@ -103,9 +110,9 @@ def _check_outputs(
         raise UserError(f"{sheet} exists and may hold ratings, so it is never overwritten. Choose another name.")
 
 
-def _path(given: str | Path) -> Path:
+def _path(given: Place) -> Path:
     return Path(given).expanduser()
 
 
 def _paths(given: Paths) -> list[Path]:
-    return [_path(each) for each in ([given] if isinstance(given, str | Path) else given)]
+    return [_path(each) for each in ([given] if isinstance(given, str | PathLike) else given)]

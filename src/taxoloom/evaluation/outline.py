@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from taxoloom.corpus.seeds import read_seed
+from taxoloom.corpus.tree_files import read_tree_file
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.tree import current_tree
 from taxoloom.taxonomy.names import name_key, tidy
-from taxoloom.taxonomy.nested import Node, read_taxonomy
+from taxoloom.taxonomy.nested import Node
 
 NO_ROW = -1
 Mask = NDArray[np.bool_]
@@ -102,7 +102,7 @@ def read_outline(path: Path, name: str) -> Outline:
     if not path.exists():
         raise UserError(f"There is no run or taxonomy file at {path}.")
     if path.is_file():
-        outline = Outline(name, read_taxonomy(path) if path.suffix == ".json" else read_seed(path))
+        outline = Outline(name, read_tree_file(path))
     else:
         with RunFolder(path) as folder:
             if folder.fact("evaluation"):

@@ -12,12 +12,12 @@ from taxoloom.agents.inducer.extractor import extract
 from taxoloom.config.models import Server
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document
-from taxoloom.errors import RunPaused, TaxoloomError, UserError
-from taxoloom.llm.batch_files import clear_requests, read_answers, write_requests
+from taxoloom.errors import RunPaused
+from taxoloom.llm.batch_files import clear_requests, hand_over, read_answers
 from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.endpoint import chat_endpoints
-from taxoloom.runs.folder import RunFolder, creating, holds_run, writing
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.working import recording_state, side_folder
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,9 @@ class Workspace:
     def waiting(self, pause: RunPaused) -> RunPaused:
         """Writes the requests of all roles, and says how to go on."""
         folder, endpoints = self.run.folder, chat_endpoints(self.run.config).values()
-        if files := write_requests(folder, [endpoint.name for endpoint in endpoints if not endpoint.uses_batch_api]):
-            return RunPaused(
-                f"{BatchQueue(folder.db).waiting_count():,} requests wait for answers in {', '.join(map(str, files))}. "
-                "Have them answered as an OpenAI-style batch, then repeat this command with --answers FILE"
-            )
-        return RunPaused(f"{pause}\nAn evaluation is resumed by repeating its command, which also takes --set.")
+        return hand_over(folder, endpoints, "repeat this command") or RunPaused(
+            f"{pause}\nAn evaluation is resumed by repeating its command, which also takes --set."
+        )
 
 
 @contextmanager
@@ -62,8 +59,9 @@ def open_workspace(
 ) -> Iterator[Workspace]:
     """`texts` choose the embedder, as a run's corpus does, and teach the one for Classical Chinese."""
     with ExitStack() as stack:
-        folder = stack.enter_context(_open_folder(out or Path(stack.enter_context(TemporaryDirectory()))))
-        folder.set_facts(config=config.model_dump(mode="json"), prompts=prompts, state="running", message="")
+        folder = stack.enter_context(side_folder(out or Path(stack.enter_context(TemporaryDirectory())), "evaluation"))
+        stack.enter_context(recording_state(folder))
+        folder.set_facts(config=config.model_dump(mode="json"), prompts=prompts)
         folder.calls.stage = "evaluate"
         if out:
             progress.opened(folder.path, folder.calls.usage())
@@ -78,26 +76,9 @@ def open_workspace(
         name = run.embedder.name
         if config.embeddings is None and run.language == "classical_chinese":
             name += f" ({sum(map(len, texts)):,} characters, digest {digest})"
-        try:
-            yield Workspace(run, name)
-        except TaxoloomError as error:
-            folder.set_facts(state="paused" if isinstance(error, RunPaused) else "failed", message=str(error))
-            raise
+        yield Workspace(run, name)
         clear_requests(folder)
-        folder.set_facts(state="done")
 
 
 def calls_servers(config: Config) -> bool:
     return bool(config.models) or isinstance(config.embeddings, Server)
-
-
-@contextmanager
-def _open_folder(path: Path) -> Iterator[RunFolder]:
-    if not holds_run(path):
-        with creating(path, lambda folder: folder.set_facts(evaluation=True)) as folder:
-            yield folder
-        return
-    with writing(path) as folder:
-        if not folder.fact("evaluation"):
-            raise UserError(f"{path} holds a run, which evaluating never changes. Choose another folder with --out.")
-        yield folder

@@ -1,9 +1,10 @@
 """Batch requests and answers as files that the user carries to a provider or a cluster."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from taxoloom.errors import RunPaused
 from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.endpoint import ChatEndpoint
 from taxoloom.runs.folder import RunFolder, replacing
@@ -12,7 +13,18 @@ from taxoloom.textfiles import open_utf8
 _FOLDER = "batch"
 
 
-def write_requests(folder: RunFolder, models: Sequence[str]) -> list[Path]:
+def hand_over(folder: RunFolder, endpoints: Iterable[ChatEndpoint], way_on: str) -> RunPaused | None:
+    """Writes the waiting requests of the models that have no Batch API, and gives the pause if there are any."""
+    files = _write_requests(folder, [endpoint.name for endpoint in endpoints if not endpoint.uses_batch_api])
+    if not files:
+        return None
+    return RunPaused(
+        f"{BatchQueue(folder.db).waiting_count():,} requests wait for answers in {', '.join(map(str, files))}. "
+        f"Have them answered as an OpenAI-style batch, then {way_on} with --answers FILE"
+    )
+
+
+def _write_requests(folder: RunFolder, models: Iterable[str]) -> list[Path]:
     """One file for each model, or more past the API's limits. Only waiting requests are ever in the folder."""
     clear_requests(folder)
     (folder.path / _FOLDER).mkdir(exist_ok=True)

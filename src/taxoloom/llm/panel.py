@@ -88,11 +88,8 @@ class Panel:
     def _await_batches(self, models: Sequence[str]) -> None:
         gateway = self.gateway
         endpoints = [gateway.endpoints[model] for model in models]
-        if files := batch_files.write_requests(self._folder, [e.name for e in endpoints if not e.uses_batch_api]):
-            raise RunPaused(
-                f"{gateway.batches.waiting_count():,} requests wait for answers in {', '.join(map(str, files))}. "
-                "Have them answered as an OpenAI-style batch, then resume with --answers FILE"
-            )
+        if pause := batch_files.hand_over(self._folder, endpoints, "resume"):
+            raise pause
         if not (served := [e for e in endpoints if e.uses_batch_api and gateway.batches.waiting_count(e.name)]):
             raise RunError(
                 "Requests of this step are with a Batch API that the config no longer reaches. Resume with the "
