@@ -12,6 +12,7 @@ from taxoloom.agents.wording import listed
 from taxoloom.llm.questions import Batch, Item, Role
 from taxoloom.llm.replies import Answer, Name, Prose
 from taxoloom.llm.requests import Json
+from taxoloom.taxonomy.changes import path_of
 from taxoloom.taxonomy.edits import Assign, SetAside
 from taxoloom.vectors.embedder import Vectors, unit
 
@@ -49,7 +50,8 @@ def name_level(run: Run, shoots: Sequence[Shoot]) -> list[Shoot]:
         return Item(number, {"family": family_of[number], "children": _names(shoots, children[number])})
 
     def setting(asked: Sequence[int]) -> Json:
-        return {"families": {family_of[number]: _surroundings(run, shoots[number]) for number in asked}}
+        places = {family_of[number]: shoots[number] for number in asked}
+        return {"families": {f: surroundings(run, s.host, is_child=s.parent is None) for f, s in places.items()}}
 
     packed: list[list[int]] = [[]]
     for group in groups:
@@ -84,6 +86,12 @@ def graft(run: Run, shoots: Sequence[Shoot]) -> None:
     run.relabel_types({key: run.tree[node].name for key, node in run.tree.homes().items()})
 
 
+def surroundings(run: Run, host: str, *, is_child: bool = True) -> Json:
+    """Where a new family grows and, directly under its host, which of the user's nodes stand beside it."""
+    siblings = [run.tree[node].name for node in run.tree[host].children if is_child and run.tree[node].fixed]
+    return {"path": path_of(run.tree, host), "named_siblings": siblings[:_SIBLINGS_SHOWN]}
+
+
 def _children(shoots: Sequence[Shoot]) -> dict[int, list[int]]:
     children: dict[int, list[int]] = {number: [] for number in range(len(shoots))}
     for number, shoot in enumerate(shoots):
@@ -94,13 +102,6 @@ def _children(shoots: Sequence[Shoot]) -> dict[int, list[int]]:
 
 def _names(shoots: Sequence[Shoot], numbers: Sequence[int]) -> list[str]:
     return [name for number in numbers if (name := shoots[number].name)]
-
-
-def _surroundings(run: Run, shoot: Shoot) -> Json:
-    tree = run.tree
-    path = [tree[node].name for node in tree.path(shoot.host) or [shoot.host]]
-    siblings = [tree[node].name for node in tree[shoot.host].children] if shoot.parent is None else []
-    return {"path": " > ".join(path), "named_siblings": siblings[:_SIBLINGS_SHOWN]}
 
 
 def _propose(run: Run, shoots: Sequence[Shoot], numbers: Sequence[int]) -> dict[int, Named]:
