@@ -46,7 +46,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        app(prog_name="taxoloom")
+        app(prog_name="taxoloom", windows_expand_args=False)
     except TaxoloomError as error:
         say(str(error))
         sys.exit(error.exit_status)
