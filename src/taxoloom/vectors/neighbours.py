@@ -38,6 +38,13 @@ def sums(vectors: Vectors, labels: Labels) -> Vectors:
     return np.asarray(members @ vectors, dtype=np.float32)
 
 
+def refined(points: Vectors, labels: Labels, rounds: int) -> Labels:
+    """Rounds of k-means on the sphere, from these groups."""
+    for _ in range(rounds):
+        labels = renumbered(closest(points, unit(sums(points, labels))))
+    return labels
+
+
 def renumbered(labels: NDArray[np.integer]) -> Labels:
     """The same groups as 0 to k - 1, the largest first."""
     _, inverse, sizes = np.unique(labels, return_inverse=True, return_counts=True)

@@ -10,7 +10,7 @@ from hashlib import blake2b
 import numpy as np
 
 from taxoloom.vectors.embedder import Labels, Vectors, unit
-from taxoloom.vectors.neighbours import closest, renumbered, smoothed, sums
+from taxoloom.vectors.neighbours import closest, refined, renumbered, smoothed, sums
 from taxoloom.vectors.ward import ward_linkage
 
 _SAMPLE = 12_000
@@ -54,8 +54,8 @@ def _cluster(points: Vectors, granularity: float, at_least: int) -> Labels:
     neighbours = min(_NEIGHBOURS, int(0.8 * len(points) ** 0.5))
     smooth = smoothed(points, neighbours, _SMOOTHING_STEPS)
     cut = _ward_cuts(smooth)
-    count = _natural_count(points, lambda count: _refined(smooth, cut(count), rounds=1))
-    return _refined(smooth, cut(max(1, round(max(count, at_least) * granularity))), rounds=4)
+    count = _natural_count(points, lambda count: refined(smooth, cut(count), rounds=1))
+    return refined(smooth, cut(max(1, round(max(count, at_least) * granularity))), rounds=4)
 
 
 def _ward_cuts(points: Vectors) -> Callable[[int], Labels]:
@@ -64,18 +64,12 @@ def _ward_cuts(points: Vectors) -> Callable[[int], Labels]:
 
     twigs = np.arange(len(points))
     if len(points) > _TWIGS:
-        twigs = _refined(points, renumbered(closest(points, points[:_TWIGS])), rounds=1)
+        twigs = refined(points, renumbered(closest(points, points[:_TWIGS])), rounds=1)
     centres = unit(sums(points, twigs))
     if len(centres) == 1:
         return lambda _: twigs
     tree = ward_linkage(centres)
     return lambda count: renumbered(fcluster(tree, count, criterion="maxclust")[twigs])
-
-
-def _refined(points: Vectors, labels: Labels, rounds: int) -> Labels:
-    for _ in range(rounds):
-        labels = renumbered(closest(points, unit(sums(points, labels))))
-    return labels
 
 
 def _natural_count(points: Vectors, cut: Callable[[int], Labels]) -> int:
