@@ -24,6 +24,7 @@ from taxoloom.taxonomy.tree import ROOT, Taxonomy
 _MENTIONS_PER_DOCUMENT = 200
 _TYPES_PER_NODE = 4
 _CHILDREN = 8
+_UNPLACED_TYPES = 200
 _STEPS = (
     ("inducer", "extractor", 0.7),
     ("inducer", "generator", 0.15),
@@ -80,7 +81,7 @@ def _take_steps(
     folder: RunFolder, chance: random.Random, words: list[str], counts: dict[str, int], nodes: int, calls: int
 ) -> None:
     tree, ids = Taxonomy.named("made-up events"), [ROOT]
-    types = list(counts)
+    types, first_leaf = list(counts), (nodes - 1) // _CHILDREN + 1
     tree.unplaced = dict.fromkeys(types, "fits no domain")
     for number, (stage, agent, share) in enumerate(_STEPS, start=1):
         folder.calls.stage, folder.calls.step = stage, number
@@ -91,8 +92,8 @@ def _take_steps(
             name, definition = f"{words[place].capitalize()} {words[-place]}", " ".join(chance.choices(words, k=14))
             origin = {"generator": "corpus", "layer_expander": "knowledge"}.get(agent, "frequent")
             ids.append(editor.add(ids[(place - 1) // _CHILDREN], name, definition, origin, chance.choice(made)))
-            if place * _CHILDREN >= nodes:
-                own = types[(place - 1) :: nodes]
+            if place >= first_leaf:
+                own = types[place - first_leaf : -_UNPLACED_TYPES : nodes + 1 - first_leaf]
                 editor.apply(Assign(node=ids[-1], types=own), chance.choice(made))
         if agent == "verifier":
             for node in ids[1::10]:

@@ -196,6 +196,14 @@ def test_a_colleague_s_run_is_forked_from_its_own_copy_of_files_that_lie_outside
     assert (root / "again/taxonomy.json").read_bytes() == undisturbed()[0]
 
 
+def test_topicexpan_s_seed_is_checked_even_when_it_does_not_change(root, colleague):
+    with RunFolder(shutil.copytree(colleague.out, root / "expanded")) as folder:
+        given = {"corpus": str(root / "texts"), "method": "topicexpan", "seed": str(colleague.out)}
+        folder.set_facts(given=given, config=load_config(given).model_dump(mode="json"))
+    with pytest.raises(UserError, match="is not in the workspace"):
+        gate_of(root).changed(root / "expanded", {})
+
+
 def test_a_run_whose_two_configs_differ_is_judged_by_both(root, colleague):
     with RunFolder(shutil.copytree(colleague.out, root / "forged")) as folder:
         harmless = folder.fact("config") | {"models": {}, "embeddings": None}

@@ -4,6 +4,7 @@ Numbers, switches and choices from a list can name no file and no server. Any ot
 words or as a path, or else have the value that the operator gave it. So a new setting is refused until it is listed.
 """
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,11 +60,12 @@ class Gate:
         """
         with RunFolder(run) as folder:
             before, given = _config_of(folder), folder.fact("given")
+        config = load_config(given, self._with_models(overrides), base=self.workspace.root) if overrides else before
+        opened = {name for name, value in config if value != getattr(before, name)}
+        # TopicExpan reads the assignments of a seed that is a run when it needs them, and keeps no copy.
+        self._check(config, files_of=opened | ({"seed"} if config.method == "topicexpan" else set()))
         if not overrides:
-            self._check(before)
             return {}
-        config = load_config(given, self._with_models(overrides), base=self.workspace.root)
-        self._check(config, files_of={name for name, value in config if value != getattr(before, name)})
         # Every key is overridden, so that the run gets just what was checked.
         return dict.fromkeys(given) | config.model_dump(mode="json", exclude_unset=True)
 
@@ -114,8 +116,11 @@ class Gate:
             self.corpus(value)
             return
         path = self.workspace.inside(value)
+        if not Path(value).is_absolute():
+            raise UserError(f"{place}: a run's stored paths are absolute, and this one is not. Override it.")
         # A seed can be a run's folder.
-        self.workspace.inside(path / "taxonomy.json")
+        for file in path.iterdir() if os.path.isdir(path) else ():  # noqa: PTH112
+            self.workspace.inside(file)
 
     def _on_offer(self) -> str:
         if not self.offer.models:

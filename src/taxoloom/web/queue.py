@@ -22,6 +22,7 @@ from taxoloom.web.worker import Ended, Job, Opened, work
 
 _JOBS = TypeAdapter(list[Job])
 _PAUSED = "Paused on request."
+_NOT_APPLIED = "\nIt was paused before it took the new settings or answers. Give them again when you resume."
 
 
 @dataclass
@@ -166,6 +167,8 @@ class RunQueue:
                         folder.set_facts(state=state, message=message)
                     elif state == "failed":
                         folder.set_facts(message=message)
+                    if state == "paused" and not job.begun and (job.overrides or job.answers) and not job.source:
+                        folder.set_facts(message=f"{folder.fact('message').removesuffix(_NOT_APPLIED)}{_NOT_APPLIED}")
         self._save()
 
     def _save(self) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
+from taxoloom.corpus.files import RUN_MARKS
 from taxoloom.errors import UserError
 from taxoloom.web.workspace import DEVICE_NAME, Workspace
 
@@ -17,8 +18,6 @@ from taxoloom.web.workspace import DEVICE_NAME, Workspace
 _FORBIDDEN = re.compile('[\x00-\x1f\x7f<>:"|?*\ud800-\udfff]')
 _LONGEST_NAME = 200
 _DEEPEST = 20
-# These would make the folder of uploads pass for a run.
-_RUN_FILES = ("run.db", "run.lock")
 _NAMING = threading.Lock()
 
 
@@ -39,7 +38,8 @@ def store(workspace: Workspace, files: Sequence[tuple[str, BinaryIO]]) -> Path:
         (shelf := workspace.inside("uploads")).mkdir(exist_ok=True)
         stem, dot, suffixes = upload.name.lstrip(".").partition(".")
         names = (f"{stem}{f'-{number}' * (number > 1)}{dot}{suffixes}" for number in count(1))
-        places = (shelf / name for name in names if name.lower() not in _RUN_FILES)
+        # A run's mark would make the folder of uploads pass for a run.
+        places = (shelf / name for name in names if name.lower() not in RUN_MARKS)
         with _NAMING:
             return upload.rename(next(place for place in places if not os.path.lexists(place)))
 

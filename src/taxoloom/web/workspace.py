@@ -73,7 +73,7 @@ class Workspace:
             raise NotFound(f"There is no run {run!r}, or it has not begun yet.")
         path = self.place_of(run)
         for folder, folders, files in os.walk(path):
-            if link := next((name for name in folders + files if Path(folder, name).is_symlink()), None):
+            if link := next((name for name in folders + files if _is_link(Path(folder, name))), None):
                 raise UserError(f"{run} holds the link {link}, so it is not served. Put the file itself there.")
         return path
 
@@ -109,6 +109,11 @@ class Workspace:
 def _real(path: Path) -> Path:
     """Unlike `Path.resolve`, it raises nothing on a loop of links."""
     return Path(os.path.realpath(path))
+
+
+def _is_link(path: Path) -> bool:
+    """Windows' junctions too, which `is_symlink` does not see."""
+    return path.is_symlink() or (path.is_dir() and _real(path) != _real(path.parent) / path.name)
 
 
 def _holds_run(path: Path) -> bool:
