@@ -7,10 +7,10 @@ from pathlib import Path
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.intake.seeder import describe, given_nodes
+from taxoloom.agents.topicexpan.inputs import labelled_nodes, quote_key
 from taxoloom.corpus.document import Document
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import replacing
-from taxoloom.taxonomy.labels import LabelMatcher
 from taxoloom.taxonomy.tree import ROOT, Taxonomy, name_for_rest
 from taxoloom.vectors.seeding import UNASSIGNED, assign_by_theme
 from taxoloom.vectors.themes import find_themes
@@ -31,7 +31,8 @@ def assign(run: Run) -> None:
     if (known := sum(map(bool, homes))) < FEWEST_DOCUMENTS:
         raise UserError(
             f"Too few documents to train on: going by {source}, {known} of {len(homes):,} different texts lie in the "
-            f"seed, and topicexpan needs {FEWEST_DOCUMENTS}. Label more of them (corpus.labels), or use method: taxoscale."
+            f"seed, and topicexpan needs {FEWEST_DOCUMENTS}. "
+            "Label more of them (corpus.labels), or use method: taxoscale."
         )
     run.progress.tell(f"Going by {source}, {known:,} of {len(homes):,} different texts lie in the seed.")
     sizes = Counter(f"{nodes[0]} {run.tree[nodes[0]].name}" for nodes in homes if nodes)
@@ -61,41 +62,23 @@ def documents_by_text(run: Run) -> list[list[Document]]:
 
 
 def _from_labels(run: Run) -> Homes:
-    groups, matcher = documents_by_text(run), LabelMatcher(run.tree)
-    first_with = {tuple(label): one.id for group in groups for one in group for label in one.labels}
-    nodes = {label: matcher.node(label) for label in first_with}
-    if unknown := sorted(label for label, node in nodes.items() if node is None):
-        more = f" Nor do {len(unknown) - 1:,} more." if len(unknown) > 1 else ""
-        raise UserError(
-            f"The label {' > '.join(unknown[0])[:200]!r}, of the document {first_with[unknown[0]]!r}, is not in the "
-            f"seed, or names several of its nodes.{more} Add it to the seed, give its whole path as a > b, "
-            "or clear it to have its topic found."
-        )
+    groups = documents_by_text(run)
+    nodes = labelled_nodes(run.tree, (one for group in groups for one in group))
     return [
-        _deepest_first(run.tree, (nodes[tuple(label)] or ROOT for one in group for label in one.labels))
-        for group in groups
+        _deepest_first(run.tree, (nodes[tuple(label)] for one in group for label in one.labels)) for group in groups
     ]
 
 
 def _from_earlier_run(run: Run) -> Homes:
-    """Matched by their words, since ids may only be row numbers."""
-    tree, file = run.tree, Path(run.config.seed or "") / "assignments.jsonl"
-    found: dict[str, list[str]] = {text: [] for text in run.distinct_texts}
-    if file.is_file():
-        try:
-            with file.open(encoding="utf-8") as lines:
-                for row in map(json.loads, lines):
-                    if row["quote"] in found and row["node_id"] in tree:
-                        found[row["quote"]].append(row["node_id"])
-        except (OSError, ValueError, KeyError, TypeError):
-            raise UserError(f"{file} is damaged. Give its taxonomy.json as the seed instead.") from None
+    tree, earlier = run.tree, run.folder.fact("seed").get("assignments", {})
+    found = ([node for node in earlier.get(quote_key(text), ()) if node in tree] for text in run.distinct_texts)
 
     def telling(node: str) -> str:
         """What lay among a parent's "other" is still in want of a topic."""
         rest = name_for_rest(tree[parent := tree.parent_of(node)].name, is_chinese=run.is_chinese)
         return parent if tree[node].name == rest else node
 
-    return [_deepest_first(tree, map(telling, nodes)) for nodes in found.values()]
+    return [_deepest_first(tree, map(telling, nodes)) for nodes in found]
 
 
 def _from_names(run: Run) -> Homes:

@@ -1,47 +1,42 @@
 """The discoverer: clusters the generated phrases into new topics, and gives every text its place."""
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.item_types import Label, save_item_types
 from taxoloom.agents.topicexpan.assigner import workshop
 from taxoloom.agents.topicexpan.material import Material
-from taxoloom.agents.topicexpan.phrase_generator import Generated, generated_in
-from taxoloom.corpus.phrases import Phrase
+from taxoloom.agents.topicexpan.phrase_generator import generated_in
+from taxoloom.agents.topicexpan.selector import select_topics
 from taxoloom.taxonomy.edits import Add, Assign
-from taxoloom.taxonomy.names import name_key
-from taxoloom.vectors.embedder import Labels, unit
-from taxoloom.vectors.neighbours import sums
-from taxoloom.vectors.topicexpan.clusters import Cluster, cluster_phrases, followers, repeated_leaves
-from taxoloom.vectors.topicexpan.inventory import NONE, as_phrase
-from taxoloom.vectors.topicexpan.terms import ranked_terms
+from taxoloom.vectors.embedder import Labels
+from taxoloom.vectors.topicexpan.clusters import followers
+from taxoloom.vectors.topicexpan.inventory import NONE
 
 UNPLACED = "it has no label, and is like no topic of the seed and no new one"
-
-
-class _Topic(NamedTuple):
-    host: int
-    rows: Labels
-    terms: list[Phrase]
 
 
 def discover(run: Run) -> None:
     for file in workshop(run).glob("tokens-*"):
         file.unlink()
-    material, generated = Material(run), generated_in(run)
-    clusters = _clusters(material, generated)
-    found, repeats = _without_repeats(material, generated, clusters)
+    material = Material(run)
+    found, repeats, loose = select_topics(material, generated_in(run))
     shown = [
         {"under": material.names[topic.host], "texts": len(topic.rows), "name": topic.terms[0].text} for topic in found
     ]
-    call = run.note("discoverer", {"clusters": len(clusters)}, {"repeats": repeats, "topics": shown})
+    call = run.note(
+        "discoverer",
+        {"clusters": len(found) + len(repeats) + loose},
+        {"too_loose": loose, "repeats": [material.names[node] for node, _ in repeats], "topics": shown},
+    )
 
     # New topics are numbered on from the seed's nodes.
     count = len(material.nodes)
     homes = material.homes.copy()
+    for node, rows in repeats:
+        # A leaf with no documents yet takes the cluster that bears its name. The others draw theirs one by one.
+        if node not in material.homes and node not in material.hosts:
+            homes[rows] = node
     for number, topic in enumerate(found, start=count):
         homes[topic.rows] = number
     _place_strays(material, homes, np.array([*range(count), *(topic.host for topic in found)]))
@@ -58,59 +53,6 @@ def discover(run: Run) -> None:
         run.editor.apply(Assign(node=nodes[home], types=[f"topic {home}"]), call)
     run.relabel_types({key: run.tree[node].name for key, node in run.tree.homes().items()})
     run.progress.tell(f"Found {len(found):,} new topics. {len(repeats):,} more clusters repeated a topic of the seed.")
-
-
-def _clusters(material: Material, generated: Generated) -> list[Cluster]:
-    if not generated.rows:
-        return []
-    run, settings = material.run, material.run.config.topicexpan
-    return cluster_phrases(
-        material.vectors[generated.rows],
-        run.embedder.embed([phrase.text for phrase in generated.phrases]),
-        np.array(generated.hosts),
-        np.array(generated.themes),
-        count=settings.clusters,
-        fewest=settings.min_documents or max(4, round(math.sqrt(len(generated.rows)) / 4)),
-    )
-
-
-def _without_repeats(
-    material: Material, generated: Generated, clusters: list[Cluster]
-) -> tuple[list[_Topic], list[str]]:
-    """The new topics, largest first; and for each other cluster, the name of the node that it repeats."""
-    if not clusters:
-        return [], []
-    run, vectors, rows = material.run, material.vectors, np.array(generated.rows)
-    clusters = sorted(clusters, key=lambda cluster: -len(cluster.rows))
-    members = vectors[rows[np.concatenate([cluster.rows for cluster in clusters])]]
-    numbers = np.repeat(range(len(clusters)), [len(cluster.rows) for cluster in clusters])
-    labelled = material.read[~material.is_open[material.read]]
-    repeated = repeated_leaves(members, numbers, vectors[labelled], material.homes[labelled])
-    repeats = [material.names[leaf] for leaf in repeated if leaf != NONE]
-
-    texts = sorted({phrase.text for phrase in generated.phrases})
-    meanings = dict(zip(texts, run.embedder.embed(texts), strict=True))
-    centres, hosts = unit(sums(members, numbers)), np.array([cluster.host for cluster in clusters])
-    given = [as_phrase(name, run.language) for name in material.names]
-    found: list[_Topic] = []
-    for number in np.flatnonzero(repeated == NONE):
-        host, own = clusters[number]
-        terms = ranked_terms([generated.phrases[row] for row in own], meanings, centres[number], centres[hosts == host])
-        siblings = {_sense(given[node]): node for node in np.flatnonzero(material.parents == host).tolist()}
-        if (namesake := siblings.get(_sense(terms[0]))) is not None:
-            repeats.append(material.names[namesake])
-            material.homes[rows[own]] = namesake
-            continue
-        taken = [given[host], *(given[node] for node in siblings.values())]
-        taken += [topic.terms[0] for topic in found if topic.host == host]
-        senses, keys = set(map(_sense, taken)), {name_key(name.text) for name in taken}
-        if terms := [term for term in terms if _sense(term) not in senses and name_key(term.text) not in keys]:
-            found.append(_Topic(host, rows[own], terms))
-    return found, repeats
-
-
-def _sense(phrase: Phrase) -> frozenset[str]:
-    return frozenset(phrase.stems)
 
 
 def _place_strays(material: Material, homes: Labels, anchors: Labels) -> None:

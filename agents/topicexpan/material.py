@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.topicexpan.assigner import assigned, documents_by_text, workshop
-from taxoloom.corpus.table import column_key
-from taxoloom.errors import UserError
+from taxoloom.agents.topicexpan.inputs import phrase_columns
 from taxoloom.taxonomy.tree import ROOT
 from taxoloom.vectors.embedder import Labels, Vectors
 from taxoloom.vectors.local import ENGLISH, MULTILINGUAL
@@ -52,8 +51,8 @@ class Material:
 
     @cached_property
     def inventory(self) -> Inventory:
-        if column := self.run.config.topicexpan.phrases:
-            return listed(self.texts, map(_items, self._cells(column)), self.run.language)
+        if self.run.config.topicexpan.phrases:
+            return listed(self.texts, map(_items, self._cells()), self.run.language)
         return extracted(self.texts, self.run.language)
 
     @cached_property
@@ -89,16 +88,10 @@ class Material:
             within[node] |= within[parent]
         return within
 
-    def _cells(self, column: str) -> list[list[str]]:
-        if column_key(column) == column_key(self.run.config.corpus.text or "text"):
-            return [[text] for text in self.texts]
+    def _cells(self) -> list[list[str]]:
         groups = documents_by_text(self.run)
-        present = sorted({name for group in groups for document in group for name in document.metadata})
-        if not (names := [name for name in present if column_key(name) == column_key(column)]):
-            raise UserError(
-                f"topicexpan.phrases names the column {column!r}, which no document has. Besides its text, ids and "
-                f"labels, the corpus has these columns: {', '.join(map(repr, present[:40])) or 'none'}."
-            )
+        if not (names := phrase_columns(self.run.config, (one for group in groups for one in group))):
+            return [[text] for text in self.texts]
         return [[one.metadata.get(name, "") for one in groups[row] for name in names] for row in self.read]
 
 

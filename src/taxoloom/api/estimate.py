@@ -72,7 +72,7 @@ def estimate(
 ) -> Estimate:
     """Predict a run's calls, tokens and cost. It needs no key, sends nothing and writes nothing."""
     settings = load_config(config, overrides)
-    if settings.method not in ("chisagent", "taxoscale"):
+    if settings.is_baseline:
         raise UserError(f"There is no estimate for method: {settings.method}. To limit its cost, set a `budget`.")
     inputs = read_inputs(settings, progress or Progress())
     servers: dict[str, Server] = {**settings.models_in_use()}

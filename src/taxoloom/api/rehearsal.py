@@ -11,10 +11,16 @@ from functools import cached_property
 from langsmith import tracing_context
 
 from taxoloom.agents.context import Run
+from taxoloom.agents.expander.judger import deduplicate
+from taxoloom.agents.item_types import Label, save_item_types
+from taxoloom.agents.topicexpan.assigner import documents_by_text
+from taxoloom.agents.topicexpan.definer import define_topics
+from taxoloom.agents.topicexpan.inputs import labelled_nodes
 from taxoloom.api.inputs import Inputs
 from taxoloom.api.stand_in_answers import ASSUMED_ANSWERS, StandInModel
 from taxoloom.api.stand_in_corpus import StandInCorpus
 from taxoloom.config.models import Server
+from taxoloom.graphs.intake import intake
 from taxoloom.graphs.methods import method_graph
 from taxoloom.graphs.state import State
 from taxoloom.llm.endpoint import rooms
@@ -24,8 +30,11 @@ from taxoloom.llm.tokens import likely_tokens
 from taxoloom.runs.evidence import Gap, Mention, RawType
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.progress import Progress
-from taxoloom.taxonomy.tree import Taxonomy
+from taxoloom.taxonomy.editor import Editor
+from taxoloom.taxonomy.edits import Add, Assign
+from taxoloom.taxonomy.tree import ROOT, Taxonomy
 from taxoloom.vectors.embedder import Embedder, Vectors
+from taxoloom.vectors.topicexpan.terms import TERMS
 
 Tallies = dict[tuple[str, str, str], Counter[str]]
 """Calls, input tokens and output tokens, by stage, agent and model."""
@@ -48,6 +57,8 @@ def _rehearse(inputs: Inputs) -> tuple[Tallies, list[str]]:
         run = _Rehearsal(config, folder, Progress(), closing)
         folder.set_facts(terms=inputs.terms + run.corpus.topics(enricher.topics, enricher.topic_words))
         start = State(taxonomy=Taxonomy.named(config.subject or "Taxonomy"))
+        if config.method == "topicexpan":
+            start = _past_training(run, start)
         method_graph(config.method).compile().invoke(start, context=run)
         if enricher.enabled and enricher.topics:
             folder.calls.stage = "enricher"
@@ -63,11 +74,39 @@ def _rehearse(inputs: Inputs) -> tuple[Tallies, list[str]]:
             assumed.append("Every other clause is a span.")
         if config.method == "taxoscale":
             assumed.append("The items are clustered without their real vectors, so the number of clusters is a guess.")
+        if config.method == "topicexpan":
+            assumed.append(
+                "Nothing is trained. N texts without a leaf are taken to give √N new topics, which is a guess."
+            )
         if config.duplicate_similarity:
             assumed.append(
                 "How many pairs pass duplicate_similarity depends on the embedder, so the judger's is a guess."
             )
         return dict(run.tallies), assumed
+
+
+def _past_training(run: "_Rehearsal", start: State) -> State:
+    """TopicExpan's inducer, with made-up topics in place of those that its training would find."""
+    state = State(**intake().compile().invoke(start, context=run))
+    run.editor, texts, groups = Editor(state.taxonomy), run.distinct_texts, documents_by_text(run)
+    tree, nodes = run.tree, labelled_nodes(run.tree, (one for group in groups for one in group))
+    homes = [[nodes[tuple(label)] for one in group for label in one.labels] for group in groups]
+    count = round(math.sqrt(sum(all(tree[node].children for node in found) for found in homes)))
+    hosts = [node for node in tree.walk() if tree[node].children] or [ROOT]
+    save_item_types(
+        run, [Label(str(row % (count + 1)), 0) for row in range(len(texts))], run.embed(texts), by_name=False
+    )
+    for number, key in enumerate(run.types):
+        node = ROOT
+        if number:
+            node, terms = run.editor.free_id(), [run.corpus.text("trigger") for _ in range(TERMS)]
+            run.editor.apply(
+                Add(node=node, parent=hosts[number % len(hosts)], name=run.corpus.text("name"), terms=terms), 0
+            )
+        run.editor.apply(Assign(node=node, types=[key]), 0)
+    define_topics(run)
+    deduplicate(run)
+    return State(taxonomy=tree, first_stage="expander", steps_taken=state.steps_taken)
 
 
 class _Rehearsal(Run):

@@ -21,11 +21,11 @@ class TopicExpan(Section):
     epochs: PositiveInt = 30
     """The most passes over the triples. Training stops sooner when the held-out loss no longer falls."""
     steps: PositiveInt | None = None
-    """The most batches to train on. If unset: 400, or no limit with `fine_tune`."""
+    """The most batches to train on. If unset: 200, or no limit with `fine_tune`."""
     batch_size: int | None = Field(None, ge=2)
     """Triples in a batch. If unset: 128, or 16 with `fine_tune`."""
     learning_rate: PositiveFloat | None = Field(None, le=1)
-    """AdamW's highest rate. If unset: 0.002, or 0.00005 with `fine_tune`."""
+    """AdamW's highest rate. If unset: 0.004, or 0.00005 with `fine_tune`."""
     confidence: float = Field(0.3, ge=0, le=1)
     """Keep phrases whose score, scaled to 0..1 for each virtual topic, reaches this (the paper: 0.8)."""
     clusters: PositiveInt | None = None

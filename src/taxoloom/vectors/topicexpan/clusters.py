@@ -10,9 +10,11 @@ from taxoloom.vectors.neighbours import closest, renumbered, sums
 from taxoloom.vectors.topicexpan.inventory import NONE
 
 _PHRASE_WEIGHT = 0.3
-_ROUNDS = 8
+_ROUNDS = 4
 _BLOCK = 4096
 _OUTERMOST = 0.05
+_AS_COHERENT = 0.6
+_TELLING = 5
 # A cluster repeats a leaf if labelled documents are at least this share as common in it as they are in leaves.
 _AS_LABELLED = 1 / 3
 
@@ -53,6 +55,20 @@ def _refined(points: Vectors, centres: Vectors) -> Labels:
     for _ in range(_ROUNDS):
         centres = unit(sums(points, renumbered(closest(points, centres))))
     return renumbered(closest(points, centres))
+
+
+def are_coherent(members: Vectors, clusters: Labels, labelled: Vectors, leaves: Labels) -> NDArray[np.bool_]:
+    """Whether each cluster holds together nearly as well as the seed's leaves do. Odds and ends do not."""
+    count = clusters.max() + 1
+    points = np.concatenate([members, labelled])
+    groups = np.concatenate([clusters, count + np.unique(leaves, return_inverse=True)[1]])
+    sizes = np.bincount(groups)
+    points = unit(points - (sums(points, groups) / sizes[:, None]).mean(axis=0))
+    # The mean cosine of a group's pairs, which does not depend on its size.
+    pairs = np.square(sums(points, groups)).sum(axis=1) - sizes
+    coherence = np.sqrt(np.maximum(pairs, 0) / np.maximum(sizes * (sizes - 1), 1))
+    usual = coherence[count:][sizes[count:] >= _TELLING]
+    return np.asarray(coherence[:count] >= (_AS_COHERENT * np.median(usual) if len(usual) else 0))
 
 
 def repeated_leaves(members: Vectors, clusters: Labels, labelled: Vectors, leaves: Labels) -> Labels:

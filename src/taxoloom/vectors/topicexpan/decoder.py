@@ -21,6 +21,9 @@ class Context(NamedTuple):
     is_barred: Tensor
     """For each document, the words that it may not write."""
 
+    def of(self, rows: Tensor) -> "Context":
+        return Context(self.memory[rows], self.tokens[rows], self.is_padding[rows], self.words, self.is_barred[rows])
+
 
 class Decoder(nn.Module):
     def __init__(self, encoder_width: int, width: int, heads: int) -> None:
@@ -56,20 +59,17 @@ class Decoder(nn.Module):
 
     def greedy(self, context: Context, options: Tensor | None) -> Tensor:
         """Each document's phrase, padded with `END`. With `options`, it spells one of the document's own."""
-        written = torch.full_like(context.tokens[:, :1], END)
-        is_done = torch.zeros_like(written, dtype=torch.bool)
-        is_open = None if options is None else options[..., 0] != END
+        written = context.tokens.new_full((len(context.tokens), LONGEST + 1), END)
+        rows = torch.arange(len(written), device=written.device)
         for place in range(LONGEST):
-            logits = self(context, written)[:, -1]
-            if options is None or is_open is None:
-                token = logits.argmax(dim=1, keepdim=True)
-            else:
-                offered = options[..., place]
+            logits = self(context.of(rows), written[rows, : place + 1])[:, -1]
+            if options is not None:
+                is_open = (options[rows, :, :place] == written[rows, None, 1 : place + 1]).all(dim=2)
+                offered, is_open = options[rows, :, place], is_open & (options[rows, :, 0] != END)
                 best = logits.gather(1, offered).masked_fill(~is_open, -torch.inf).argmax(dim=1, keepdim=True)
-                token = offered.gather(1, best)
-                is_open = is_open & (offered == token)
-            is_done = is_done | (token == END)
-            written = torch.cat([written, token.masked_fill(is_done, END)], dim=1)
-            if is_done.all():
+                written[rows, place + 1] = offered.gather(1, best)[:, 0]
+            else:
+                written[rows, place + 1] = logits.argmax(dim=1)
+            if not len(rows := rows[written[rows, place + 1] != END]):
                 break
         return written[:, 1:]

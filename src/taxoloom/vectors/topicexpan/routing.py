@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.neighbours import sums
-from taxoloom.vectors.seeding import _word_profiles as word_profiles
+from taxoloom.vectors.seeding import word_profiles as word_profiles
 
 # Evidence is counted in its own standard deviations over the hosts.
-_OWN_SAY = 0.2
 _NAME_WEIGHT = 0.5
 _WITHOUT_LEAVES = 2.0
-# A share of the way from the cosine of unrelated themes to one.
-_RELATED = 0.15
+# The cosine of two themes once what the whole corpus shares is taken out.
+_AKIN = 0.2
 
 
 class Hosts(NamedTuple):
@@ -48,21 +47,20 @@ def kinship(themed: Grouped, labelled: Grouped, hosts: Hosts) -> Vectors:
         evidence += _standard(profiles[:count] @ unit(below @ profiles[count:]).T)
     evidence -= _WITHOUT_LEAVES * ~hosts.has_leaves
     # What is like nothing in the seed is a new top-level topic.
-    cosines = unit(centres[:count]) @ np.concatenate([unit(centres[count:]), hosts.names]).T
-    unrelated = np.quantile(cosines, 0.25)
-    evidence[cosines.max(axis=1) < unrelated + _RELATED * (1 - unrelated), 0] = np.inf
+    cosines = meanings[:count] @ np.concatenate([meanings[count:], hosts.names[1:]]).T
+    evidence[cosines.max(axis=1) < _AKIN, 0] = np.inf
     return evidence
 
 
 def route(
     scores: Vectors, is_open: NDArray[np.bool_], kin: Vectors, is_allowed: NDArray[np.bool_], themes: Labels
 ) -> Labels:
-    """Each open document's virtual topic. Its theme has most of the say, or a new topic would scatter over parents."""
+    """Each open document's virtual topic. Themes go whole, or a new topic would scatter over parents."""
     from scipy.special import logsumexp
 
     own = (scores - logsumexp(scores, axis=0))[is_open].astype(np.float32)
     shared = sums(own, themes) / np.bincount(themes)[:, None]
-    evidence = _standard(_OWN_SAY * own + (1 - _OWN_SAY) * shared[themes]) + kin[themes]
+    evidence = (_standard(shared) + kin)[themes]
     chosen: Labels = np.where(is_allowed, evidence, -np.inf).argmax(axis=1)
     return chosen
 

@@ -7,7 +7,7 @@ from taxoloom.corpus.phrases import Phrase
 from taxoloom.vectors.embedder import Vectors
 from taxoloom.vectors.topicexpan.inventory import fitness_as_name
 
-_TERMS = 10
+TERMS = 10
 _CONSIDERED = 40
 _SUPPORT = 0.3
 
@@ -15,7 +15,7 @@ _SUPPORT = 0.3
 def ranked_terms(
     generated: Sequence[Phrase], meanings: Mapping[str, Vectors], centre: Vectors, rivals: Vectors
 ) -> list[Phrase]:
-    """By nearness to the centre, less what a sibling's centre has over it, and by how many documents gave them."""
+    """By nearness to the centre, less what another cluster's centre has over it, and by how many documents gave them."""
     forms: defaultdict[frozenset[str], Counter[Phrase]] = defaultdict(Counter)
     for phrase in generated:
         forms[frozenset(phrase.stems)][phrase] += 1
@@ -28,4 +28,4 @@ def ranked_terms(
         lead_of_rival = float((rivals @ meanings[phrase.text]).max(initial=nearness)) - nearness
         support = (uses.total() / commonest[0].total()) ** 0.5
         scores[phrase] = nearness - lead_of_rival + _SUPPORT * support + fitness_as_name(phrase)
-    return sorted(scores, key=lambda phrase: -scores[phrase])[:_TERMS]
+    return sorted(scores, key=lambda phrase: -scores[phrase])[:TERMS]

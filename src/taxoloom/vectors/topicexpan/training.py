@@ -47,7 +47,7 @@ class _Standing:
 
 
 def plan(settings: TopicExpan, triples: int) -> Schedule:
-    size, rate, most = (16, 5e-5, math.inf) if settings.fine_tune else (128, 2e-3, 400)
+    size, rate, most = (16, 5e-5, math.inf) if settings.fine_tune else (128, 4e-3, 200)
     size = settings.batch_size or size
     per_epoch = math.ceil(triples / size)
     steps = int(min(settings.epochs * per_epoch, settings.steps or most))

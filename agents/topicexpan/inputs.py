@@ -1,0 +1,74 @@
+"""What the method reads of the user's files, and what can be said against them before a run begins."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from taxoloom.config.schema import Config
+from taxoloom.corpus.document import Document
+from taxoloom.corpus.table import column_key
+from taxoloom.errors import UserError
+from taxoloom.taxonomy.editor import Editor
+from taxoloom.taxonomy.edits import Add
+from taxoloom.taxonomy.labels import LabelMatcher
+from taxoloom.taxonomy.nested import Node
+from taxoloom.taxonomy.tree import ROOT, Taxonomy
+
+
+def check_inputs(config: Config, seed: Node, documents: Sequence[Document]) -> None:
+    editor, given = Editor(Taxonomy.named(seed.name)), {node.id for node in seed.walk()}
+    waiting = [(ROOT, child) for child in seed.children]
+    for parent, node in waiting:
+        id_ = node.id if node.id and node.id not in editor.tree else editor.free_id(reserved=given)
+        editor.apply(Add(node=id_, parent=parent, name=node.name), None)
+        waiting += [(id_, child) for child in node.children]
+    labelled_nodes(editor.tree, documents)
+    if config.topicexpan.phrases:
+        phrase_columns(config, documents)
+
+
+def labelled_nodes(tree: Taxonomy, documents: Iterable[Document]) -> dict[tuple[str, ...], str]:
+    matcher = LabelMatcher(tree)
+    one_with = {tuple(label): document.id for document in documents for label in document.labels}
+    nodes = {label: node for label in one_with if (node := matcher.node(label))}
+    if unknown := sorted(one_with.keys() - nodes.keys()):
+        more = f" The same holds for {len(unknown) - 1:,} more." if len(unknown) > 1 else ""
+        raise UserError(
+            f"The label {' > '.join(unknown[0])[:200]!r}, of the document {one_with[unknown[0]]!r}, is not in the "
+            f"seed, or names several of its nodes.{more} Add it to the seed, give its whole path as a > b, "
+            "or clear it to have its topic found."
+        )
+    return nodes
+
+
+def phrase_columns(config: Config, documents: Iterable[Document]) -> list[str]:
+    """As the files spell it. None, if the text itself lists the phrases."""
+    key = column_key(column := config.topicexpan.phrases or "")
+    if key == column_key(config.corpus.text or "text"):
+        return []
+    present = sorted({name for document in documents for name in document.metadata})
+    if not (names := [name for name in present if column_key(name) == key]):
+        raise UserError(
+            f"`topicexpan.phrases` names the column {column!r}, which no document has. Besides its text, ids and "
+            f"labels, the corpus has these columns: {', '.join(map(repr, present[:40])) or 'none'}."
+        )
+    return names
+
+
+def earlier_assignments(seed: Path) -> dict[str, list[str]]:
+    """If the seed is a run's folder: the nodes of each quote, by its key. Ids may only be row numbers."""
+    found: dict[str, list[str]] = {}
+    if (file := seed / "assignments.jsonl").is_file():
+        try:
+            with file.open(encoding="utf-8") as lines:
+                for row in map(json.loads, lines):
+                    if row["node_id"]:
+                        found.setdefault(quote_key(row["quote"]), []).append(str(row["node_id"]))
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            raise UserError(f"{file} is damaged. Give the run's taxonomy.json as the seed instead.") from None
+    return found
+
+
+def quote_key(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
