@@ -57,9 +57,8 @@ export function createReview(session, tree) {
   async function send(verb, body, version) {
     const { summaries, version: made } = await guarded(verb, body, version);
     ownVersion = made;
-    told = summaries.length
-      ? `${capitalised(summaries[0])}${summaries.length > 1 ? `, and ${counted(summaries.length - 1, "more change")}` : ""}.`
-      : "Nothing was changed.";
+    const [main = "nothing was changed", ...rest] = summaries;
+    told = capitalised(rest.length ? `${main}, and ${counted(rest.length, "more change")}.` : `${main}.`);
     faults.replaceChildren();
     await session.refresh();
     await tree.sync();
