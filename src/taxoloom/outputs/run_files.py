@@ -2,8 +2,8 @@
 
 import json
 
-from taxoloom.outputs.report import write_report
 from taxoloom.llm.requests import one_line
+from taxoloom.outputs.report import write_report
 from taxoloom.runs.folder import RunFolder, replacing
 from taxoloom.runs.tree import current_tree
 
