@@ -1,16 +1,15 @@
 """Runs a method's graph in a run folder, from its last checkpoint if it has one."""
 
-import contextvars
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
-from langsmith import tracing_context
 
 from taxoloom.agents.context import open_run
 from taxoloom.config.models import Server
 from taxoloom.config.schema import Config
 from taxoloom.graphs.checkpoints import open_checkpoints
+from taxoloom.graphs.isolation import isolated
 from taxoloom.graphs.methods import method_graph
 from taxoloom.graphs.state import State
 from taxoloom.graphs.update import update_graph
@@ -24,17 +23,11 @@ _THREAD: RunnableConfig = {"configurable": {"thread_id": "run"}}
 
 def drive(config: Config, folder: RunFolder, progress: Progress) -> dict[str, Any] | None:
     """Returns the review that the graph waits at, if it does."""
-    # Called from a node of another graph, ours would otherwise take on that graph's checkpointer and tracing.
-    return contextvars.Context().run(_drive, config, folder, progress)
+    return isolated(lambda: _drive(config, folder, progress))
 
 
 def _drive(config: Config, folder: RunFolder, progress: Progress) -> dict[str, Any] | None:
-    # A LangSmith key in the environment must not send the corpus anywhere.
-    with (
-        tracing_context(enabled=False),
-        open_checkpoints(folder.checkpoints_file) as saver,
-        open_run(config, folder, progress) as run,
-    ):
+    with open_checkpoints(folder.checkpoints_file) as saver, open_run(config, folder, progress) as run:
         if isinstance(config.embeddings, Server):
             folder.calls.stage = folder.fact("first_stage", "inducer")
             run.embedder.embed(["probe"])

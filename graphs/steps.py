@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import Any
 
-from langgraph.graph import StateGraph
+from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
 from taxoloom.agents.context import Run
 from taxoloom.errors import UserError
 from taxoloom.graphs.state import State
 from taxoloom.runs.history import Stage, Step
-from taxoloom.taxonomy.editor import Editor
+from taxoloom.taxonomy.editor import Editor, with_labels
 from taxoloom.taxonomy.tree import ROOT
 
 Update = dict[str, Any]
 Work = Callable[[Run, State], Update | None]
+Condition = Callable[[Run, State], object]
 
 
 class Wiring(StateGraph[State, Run]):
@@ -27,6 +29,17 @@ class Wiring(StateGraph[State, Run]):
     def add_steps(self, stage: Stage, steps: Mapping[str, Work]) -> None:
         for agent, work in steps.items():
             self.add_node(agent, _node(stage, agent, work))
+
+    def add_chain(self, stage: Stage, steps: Mapping[str, Work], wanted: Mapping[str, Condition]) -> None:
+        """The whole graph: steps in their order, each taken only if it is wanted when its turn comes."""
+
+        def next_step(ahead: list[str], run: Run, state: State) -> str:
+            return next((step for step in ahead if wanted[step](run, state)), END)
+
+        self.add_steps(stage, steps)
+        order = list(steps)
+        for done, source in enumerate([START, *order]):
+            self.add_branch(source, partial(next_step, order[done:]), [*order[done:], END])
 
     def add_branch(self, source: str, choose: Callable[[Run, State], Hashable], targets: list[str]) -> None:
         def branch(state: State, runtime: Runtime[Run]) -> Hashable:
@@ -49,7 +62,8 @@ def _node(stage: Stage, agent: str, work: Work) -> Any:
         placed = run.counts()[ROOT]
         unplaced = sum(raw.mentions for raw in run.types.values()) - placed
         step = Step(number, stage, agent, time.monotonic() - began, len(run.tree.nodes) - 1, placed, unplaced)
-        run.folder.history.record(step, run.editor.log, run.tree)
+        labels = {key: raw.label for key, raw in run.types.items()}
+        run.folder.history.record(step, with_labels(run.editor.log, labels), run.tree)
         run.progress.ended(step)
         return {**update, "taxonomy": run.tree, "steps_taken": number}
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from pydantic import TypeAdapter
 
-from taxoloom.taxonomy.editor import Editor
+from taxoloom.taxonomy.editor import Editor, with_labels
 from taxoloom.taxonomy.edits import Add, Assign, Edit, EditRefusedError, Merge, Move, Remove, Rename, SetAside
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.nested import nest
@@ -108,3 +108,11 @@ def test_a_cycle_is_refused_with_its_reason():
     child = editor.add(editor.add(ROOT, "War", "", "corpus", None), "Siege", "", "corpus", None)
     with pytest.raises(EditRefusedError, match="under itself"):
         editor.apply(Move(node="n1", parent=child), None)
+
+
+def test_the_log_names_raw_types_as_the_corpus_writes_them():
+    editor = Editor(Taxonomy.named("史"))
+    editor.apply(Assign(node=editor.add(ROOT, "荐", "", "corpus", None), types=["祀", "荐"]), None)
+    editor.apply(SetAside(types=["荐"], reason="荐 fits no domain"), None)
+    summaries = [entry.summary for entry in with_labels(editor.log, {"荐": "薦"})]
+    assert summaries[1:] == ["put 祀, 薦 in “荐”", "left 薦 unplaced: 荐 fits no domain"]

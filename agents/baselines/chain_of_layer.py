@@ -9,7 +9,6 @@ from taxoloom.agents.inducer.generator import Proposal, within
 from taxoloom.llm.questions import Batch, Item, Role
 from taxoloom.llm.replies import Answer, Name, Prose, Typed
 from taxoloom.llm.requests import Json
-from taxoloom.taxonomy.changes import path_of
 from taxoloom.taxonomy.names import name_key
 from taxoloom.vectors.shortlists import nearest
 
@@ -69,7 +68,7 @@ def place_layer(run: Run, entities: Sequence[Proposal], level: int) -> list[Prop
     layers = {head: _layer(run, head, level) for head in heads(run)}
 
     def built(head: str, _: Sequence[int]) -> Json:
-        paths = {node: path_of(tree, node) for node in layers[head]}
+        paths = {node: tree.path_text(node) for node in layers[head]}
         return {**within(run, head), "parents": paths, "levels_left": LEVELS - level}
 
     batches = [

@@ -72,5 +72,5 @@ def _case(run: Run, text: str, label: Label) -> _Case:
 
 
 def _described(run: Run, node: str) -> str:
-    path, definition = " > ".join(run.tree[above].name for above in run.tree.path(node)), run.tree[node].definition
+    path, definition = run.tree.path_text(node), run.tree[node].definition
     return f"{path}: {shortened(definition, 160)}" if definition else path

@@ -12,7 +12,6 @@ from taxoloom.agents.wording import listed
 from taxoloom.llm.questions import Batch, Item, Role
 from taxoloom.llm.replies import Answer, Name, Prose
 from taxoloom.llm.requests import Json
-from taxoloom.taxonomy.changes import path_of
 from taxoloom.taxonomy.edits import Assign, SetAside
 from taxoloom.vectors.embedder import Vectors, unit
 
@@ -89,7 +88,7 @@ def graft(run: Run, shoots: Sequence[Shoot]) -> None:
 def surroundings(run: Run, host: str, *, is_child: bool = True) -> Json:
     """Where a new family grows and, directly under its host, which of the user's nodes stand beside it."""
     siblings = [run.tree[node].name for node in run.tree[host].children if is_child and run.tree[node].fixed]
-    return {"path": path_of(run.tree, host), "named_siblings": siblings[:_SIBLINGS_SHOWN]}
+    return {"path": run.tree.path_text(host), "named_siblings": siblings[:_SIBLINGS_SHOWN]}
 
 
 def _children(shoots: Sequence[Shoot]) -> dict[int, list[int]]:

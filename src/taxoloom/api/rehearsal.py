@@ -1,14 +1,11 @@
 """A run in memory, on the real graph, agents and prompts, with stand-ins for the models and the embedder."""
 
-import contextvars
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
-
-from langsmith import tracing_context
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.expander.judger import deduplicate
@@ -21,6 +18,7 @@ from taxoloom.api.stand_in_answers import ASSUMED_ANSWERS, StandInModel
 from taxoloom.api.stand_in_corpus import StandInCorpus
 from taxoloom.config.models import Server
 from taxoloom.graphs.intake import intake
+from taxoloom.graphs.isolation import isolated
 from taxoloom.graphs.methods import method_graph
 from taxoloom.graphs.state import State
 from taxoloom.llm.endpoint import rooms
@@ -42,8 +40,7 @@ Tallies = dict[tuple[str, str, str], Counter[str]]
 
 def rehearse(inputs: Inputs) -> tuple[Tallies, list[str]]:
     """What the run would use, and the assumptions behind that."""
-    # As in a real run, a caller's graph and its tracing must not reach ours.
-    return contextvars.Context().run(_rehearse, inputs)
+    return isolated(lambda: _rehearse(inputs))
 
 
 def _rehearse(inputs: Inputs) -> tuple[Tallies, list[str]]:
@@ -52,7 +49,7 @@ def _rehearse(inputs: Inputs) -> tuple[Tallies, list[str]]:
     config = inputs.config.model_copy(
         update={"enricher": enricher.model_copy(update={"topics": 0}), "cluster": None, "review": []}
     )
-    with tracing_context(enabled=False), RunFolder("", ":memory:") as folder, ExitStack() as closing:
+    with RunFolder("", ":memory:") as folder, ExitStack() as closing:
         replace(inputs, config=config).save(folder)
         run = _Rehearsal(config, folder, Progress(), closing)
         folder.set_facts(terms=inputs.terms + run.corpus.topics(enricher.topics, enricher.topic_words))

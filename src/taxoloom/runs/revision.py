@@ -10,7 +10,7 @@ from taxoloom.corpus.language import HAN
 from taxoloom.runs.calls import Call
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import PERSON, Step
-from taxoloom.taxonomy.editor import Editor
+from taxoloom.taxonomy.editor import Editor, with_labels
 from taxoloom.taxonomy.edits import Add, Assign, Edit, Remove, SetAside
 from taxoloom.taxonomy.tree import BY_PERSON, ROOT, name_for_rest
 
@@ -72,7 +72,8 @@ class Revision:
 
     def save(self, asked: object) -> list[str]:
         """Returns what was done."""
-        folder, log = self.folder, self._editor.log
+        folder, (mentions, labels) = self.folder, self.folder.evidence.type_facts()
+        log = with_labels(self._editor.log, labels)
         summaries = [summary for _, summary, _ in log]
         # A kill between the call and its step leaves a call that did nothing.
         folder.history.rewind(self._number)
@@ -80,7 +81,6 @@ class Revision:
         call = Call(PERSON, PERSON, "local", "A person made this change.", question, "\n".join(summaries))
         call.started = time.time()
         number = folder.calls.record(None, call).id
-        mentions, _ = folder.evidence.type_facts()
         placed = self.tree.counts(mentions)[ROOT]
         step = Step(
             self._number, self._stage, PERSON, 0, len(self.tree.nodes) - 1, placed, sum(mentions.values()) - placed

@@ -101,7 +101,7 @@ def find_node(tree: Taxonomy, wanted: str) -> str:
         if len(found) == 1:
             return found[0]
         if found:
-            listed = "; ".join(f"{path_of(tree, node)} ({node})" for node in found[:_SHOWN])
+            listed = "; ".join(f"{tree.path_text(node)} ({node})" for node in found[:_SHOWN])
             raise EditRefusedError(f"{len(found)} nodes are named “{wanted}”, so give the id or the path: {listed}")
     names = sorted({concept.name for concept in tree.nodes.values()})
     close = names_near(wanted, names)
@@ -111,10 +111,6 @@ def find_node(tree: Taxonomy, wanted: str) -> str:
 def names_near(wanted: str, names: list[str]) -> list[str]:
     containing = [name for name in names if name_key(wanted) in name_key(name)]
     return containing[:_SHOWN] or difflib.get_close_matches(wanted, names)
-
-
-def path_of(tree: Taxonomy, node: str) -> str:
-    return " > ".join(tree[above].name for above in tree.path(node) or [node])
 
 
 def _ending_in(tree: Taxonomy, keys: list[str]) -> list[str]:

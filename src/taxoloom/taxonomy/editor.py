@@ -1,10 +1,10 @@
 """Applies edits to a taxonomy, and logs which call caused each."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from taxoloom.taxonomy.edits import Add, Edit, EditRefusedError, Merge, Move
+from taxoloom.taxonomy.edits import Add, Assign, Edit, EditRefusedError, Merge, Move, SetAside, listing
 from taxoloom.taxonomy.tree import Origin, Taxonomy
 
 
@@ -12,6 +12,21 @@ class LoggedEdit(NamedTuple):
     edit: Edit
     summary: str
     call: int | None
+
+
+def with_labels(log: Iterable[LoggedEdit], labels: Mapping[str, str]) -> list[LoggedEdit]:
+    """The tree knows raw types by their keys, which are in lower case and simplified script. People read labels."""
+
+    def reworded(entry: LoggedEdit) -> LoggedEdit:
+        if not isinstance(edit := entry.edit, Assign | SetAside):
+            return entry
+        (verb, _, rest), keys = entry.summary.partition(" "), listing(edit.types, [])
+        if not rest.startswith(f"{keys} "):
+            return entry
+        shown = listing([labels.get(key, key) for key in edit.types], [])
+        return entry._replace(summary=f"{verb} {shown}{rest.removeprefix(keys)}")
+
+    return list(map(reworded, log))
 
 
 class Editor:

@@ -140,7 +140,7 @@ class Assign(BaseModel):
         _require_present(tree, self.node)
         _release(tree, self.types, self.mentions)
         _give(tree, self.node, list(dict.fromkeys(self.types)), self.mentions)
-        return f"put {_listing(self.types, self.mentions)} in “{tree[self.node].name}”"
+        return f"put {listing(self.types, self.mentions)} in “{tree[self.node].name}”"
 
 
 class SetAside(BaseModel):
@@ -153,7 +153,7 @@ class SetAside(BaseModel):
     def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
         _release(tree, self.types, self.mentions)
         tree.unplaced.update(dict.fromkeys(self.types, self.reason))
-        return f"left {_listing(self.types, self.mentions)} unplaced: {self.reason}"
+        return f"left {listing(self.types, self.mentions)} unplaced: {self.reason}"
 
 
 Edit = Annotated[Add | Rename | Move | Merge | Remove | Pin | Assign | SetAside, Field(discriminator="op")]
@@ -235,7 +235,7 @@ def _release(tree: Taxonomy, types: list[str], mentions: Iterable[int]) -> None:
             del tree[holder].claimed[mention]
 
 
-def _listing(types: list[str], mentions: list[int] | dict[int, str]) -> str:
+def listing(types: list[str], mentions: list[int] | dict[int, str]) -> str:
     more = f" and {len(types) - _LISTED} more" if len(types) > _LISTED else ""
     parts = [", ".join(types[:_LISTED]) + more] * bool(types) + [f"{len(mentions)} mentions"] * bool(mentions)
     return " and ".join(parts)

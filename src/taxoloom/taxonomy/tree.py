@@ -116,6 +116,10 @@ class Taxonomy(BaseModel):
             node = parent
         return path[::-1]
 
+    def path_text(self, node: str) -> str:
+        """As in "War > Sieges". The root has its own name."""
+        return " > ".join(self[above].name for above in self.path(node) or [node])
+
     def parent_of(self, node: str) -> str:
         return self[node].parent or ROOT
 
