@@ -17,7 +17,7 @@ from taxoloom.llm.questions import Batch, Decision, E, K, Question, Role
 from taxoloom.llm.requests import compact
 from taxoloom.runs.calls import Call
 from taxoloom.runs.evidence import Gap, Mention, RawType, Stretch
-from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.folder import LEARNED_EMBEDDER, RunFolder
 from taxoloom.runs.progress import Progress
 from taxoloom.taxonomy.editor import Editor
 from taxoloom.taxonomy.tree import Taxonomy
@@ -155,7 +155,7 @@ class Run:
             name, embed = f"{chosen.model} (on a server)", self.panel.embedder(chosen)
         elif chosen is None and self.language == "classical_chinese":
             learned = cache(lambda: ClassicalEmbedder(self._whole_corpus))
-            name, embed = "learned from the corpus", lambda texts: learned().embed(texts)
+            name, embed = LEARNED_EMBEDDER, lambda texts: learned().embed(texts)
         else:
             name = chosen or (ENGLISH if self.language == "english" else MULTILINGUAL)
             embed, workers = LocalEmbedder(name).embed, self.workers

@@ -8,10 +8,12 @@ from taxoloom.agents.context import Run, open_run
 from taxoloom.agents.geometry import vectors_of_types
 from taxoloom.agents.item_types import central_first
 from taxoloom.agents.wording import quoted, rest_of, shortened, word_types
-from taxoloom.config.schema import Config
+from taxoloom.config.models import Server
 from taxoloom.corpus.segments import passage
+from taxoloom.llm.endpoint import require_keys
 from taxoloom.runs.progress import Progress
 from taxoloom.runs.revision import Revision
+from taxoloom.runs.stored_config import stored_config
 from taxoloom.taxonomy.edits import Assign, EditRefusedError, Pin
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.tree import ROOT
@@ -28,7 +30,9 @@ Wording = tuple[str, str]
 
 def split(revision: Revision, node: str, parts: int | list[str]) -> None:
     """Events go by their types if there are enough, and else by their passages. Documents go one by one."""
-    config = Config.model_validate(revision.folder.fact("config")).model_copy(update={"cluster": None})
+    config = stored_config(revision.folder).model_copy(update={"cluster": None})
+    if isinstance(config.embeddings, Server):
+        require_keys(config)
     mentions, count = revision.mentions_at(node), parts if isinstance(parts, int) else len(parts)
     concept = revision.tree[node]
     if not mentions:

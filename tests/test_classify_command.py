@@ -172,6 +172,18 @@ def test_only_doubts_are_asked_and_they_can_go_out_as_a_batch_file(trial, out):
     ]
 
 
+def test_a_paused_question_has_a_status_and_can_be_given_up(trial, out, capsys):
+    tree, texts, work = trial.out / "taxonomy.json", ["The fire scorched our barns"], out.with_suffix(".jsonl.work")
+    with pytest.raises(RunPaused):
+        taxoloom.classify(tree, texts, out, ask=True, threshold=0.5, overrides={"models.m": trial.model(batch="files")})
+    assert [(stage.name, stage.state) for stage in taxoloom.status(work).stages] == [("classify", "paused")]
+    assert command("status", work) == 0
+    assert capsys.readouterr().out.endswith("To go on, repeat the classify command.\n")
+    for _ in range(2):
+        assert taxoloom.classify(tree, texts, out).documents == 1
+    assert taxoloom.status(work).state == "done"
+
+
 def test_text_goes_to_the_embedding_server_only_when_asked(tmp_path):
     with Trial(tmp_path) as trial:
         sentences = [f"The men {word} near town {n}." for word in ("besieged", "taxed", "flooded") for n in range(20)]

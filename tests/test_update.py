@@ -11,6 +11,7 @@ from taxoloom import RunPaused, UserError
 from taxoloom.agents.update.findings import NO_FIT
 from taxoloom.corpus.additions import new_documents
 from taxoloom.corpus.document import Document
+from taxoloom.runs.folder import RunFolder
 from tests.finished import DATA, REVIEWS, check_run, walk
 from tests.simulated import comparing, outline  # noqa: F401 (registers the baselines' answers)
 from tests.simulated.trial import Trial, command
@@ -286,3 +287,15 @@ def test_a_budget_and_batch_files_pause_an_update_and_change_nothing(tmp_path):
         )
     assert outline(further.path)["Nature"]["Fire"] == ["burned", "scorched"]
     assert [node.count for node in further.taxonomy.walk() if node.name == "Fire"] == [4]
+
+
+def test_new_documents_keep_their_labels_out_of_the_metadata(tmp_path):
+    def rows(texts, **columns):
+        return [row | columns for row in records(texts)]
+
+    corpus = {"data": rows(dict(list(OLD.items())[:30]), kind="app"), "labels": "kind"}
+    run = taxoloom.run({"corpus": corpus, "extract": "none", "expander": False, "enricher": False}, tmp_path / "a")
+    run = taxoloom.update(run, rows(STRAGGLER, kind="history"), tmp_path / "b")
+    with RunFolder(taxoloom.update(run, rows({"u": "It has no label."}), tmp_path / "c").path) as folder:
+        found = [(document.labels, document.metadata) for document in folder.evidence.documents()[-2:]]
+    assert found == [([["history"]], {}), ([], {})]

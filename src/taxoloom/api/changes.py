@@ -12,6 +12,8 @@ from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import STAGES, Stage
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.stored_config import stored_config
+from taxoloom.runs.working import command_of
 
 # The first stage that a setting shapes. Those not listed, such as models and the budget, apply from now on.
 _SHAPES: dict[str, Stage] = {
@@ -40,11 +42,11 @@ def changed_inputs(
 
     Without `reread`, the run's own copies stand, and only a file whose setting changes is opened.
     """
-    if folder.fact("classification"):
-        raise UserError(f"{folder.path} holds a classification. Repeat the classify command to go on.")
-    if folder.fact("evaluation"):
-        raise UserError(f"{folder.path} holds an evaluation. Repeat the evaluate command to go on.")
-    before = Config.model_validate(folder.fact("config"))
+    if (command := command_of(folder)) != "run":
+        raise UserError(
+            f"{folder.path} holds the calls of `{command}`, and no run. Repeat the {command} command to go on."
+        )
+    before = stored_config(folder)
     config = load_config(folder.fact("given"), overrides) if overrides else before
     kept = STAGES[: STAGES.index(fork_from)] if fork_from else folder.history.stages_begun()
 
@@ -74,7 +76,9 @@ def changed_inputs(
     is_new = (now.ontologies, now.enabled) != (was.ontologies, was.enabled)
     if read_again("enricher", is_new, [file.path for file in now.ontologies]):
         terms = read_ontologies(config)
-    if read_again("inducer", config.seed != before.seed, [config.seed or ""]):
+    # Only TopicExpan keeps the assignments of a seed that is a run.
+    lacks_assignments = config.method == "topicexpan" != before.method and Path(config.seed or "").exists()
+    if read_again("inducer", config.seed != before.seed or lacks_assignments, [config.seed or ""]):
         seed = read_given_seed(config)
     # An updated run holds more documents than its config's corpus.
     reread = reread and not folder.fact("own_corpus")

@@ -4,15 +4,17 @@ import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from taxoloom.corpus.document import Document
-from taxoloom.errors import RunPaused, TaxoloomError, UserError
+from taxoloom.errors import UserError
+from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.requests import one_line
-from taxoloom.runs.folder import RunFolder, creating, holds_run, writing
+from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.working import recording_state, side_folder
 
 Row = dict[str, Any]
 Labelling = Callable[[Sequence[Document]], list[Row]]
@@ -39,29 +41,25 @@ def check_destination(out: Path, corpus: Path) -> None:
 @contextmanager
 def work_folder(path: Path, *, keep: bool) -> Iterator[RunFolder]:
     """A folder like a run's. It is removed once it holds neither unfinished rows nor a trace of calls."""
-    opening = writing(path) if holds_run(path) else creating(path, lambda new: new.set_facts(classification=True))
     is_spent = False
     try:
-        with opening as folder:
-            if not folder.fact("classification"):
-                raise UserError(f"{path} holds something else, and is never overwritten. Choose another --out.")
+        with side_folder(path, "classification") as folder, recording_state(folder):
             folder.calls.stage = "classify"
-            folder.set_facts(state="running", message="")
             try:
                 yield folder
-                folder.set_facts(state="done")
-            except TaxoloomError as error:
-                folder.set_facts(state="paused" if isinstance(error, RunPaused) else "failed", message=str(error))
-                raise
             finally:
-                is_spent = not (keep or folder.fact("written") or folder.calls.usage().calls)
+                has_asked = (
+                    folder.calls.usage().calls or BatchQueue(folder.db).waiting_count() or (path / "batch").exists()
+                )
+                is_spent = not (keep or folder.fact("written") or has_asked)
     finally:
         if is_spent:
             # The database goes last: without it, other files would make this look like someone else's folder.
             for pattern in ("vectors.db*", "rows.partial", "run.db*", "run.lock"):
                 for file in path.glob(pattern):
                     file.unlink()
-            path.rmdir()
+            with suppress(OSError):
+                path.rmdir()
 
 
 def write_rows(

@@ -8,12 +8,12 @@ from pathlib import Path
 from taxoloom.api.review import check_review_points, pause
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document
-from taxoloom.errors import RunPaused, TaxoloomError
 from taxoloom.llm.endpoint import chat_endpoints, require_keys
 from taxoloom.runs.calls import Usage
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.progress import Progress
 from taxoloom.runs.tree import current_tree
+from taxoloom.runs.working import recording_state
 from taxoloom.taxonomy.display import as_html
 from taxoloom.taxonomy.nested import Node
 
@@ -65,16 +65,11 @@ def execute(config: Config, folder: RunFolder, progress: Progress) -> Result:
 
 
 def _build(config: Config, folder: RunFolder, progress: Progress) -> None:
-    folder.set_facts(state="running", message="", review=None)
     for endpoint in chat_endpoints(config).values():
         key = f", with the key in {endpoint.key_env}" if endpoint.key else ""
         progress.tell(f"{endpoint.place}: {endpoint.settings.model} at {endpoint.base_url}{key}")
-    try:
+    with recording_state(folder, review=None):
         from taxoloom.graphs.driver import drive
 
         if waiting := drive(config, folder, progress):
             raise pause(folder, waiting)
-    except TaxoloomError as error:
-        folder.set_facts(state="paused" if isinstance(error, RunPaused) else "failed", message=str(error))
-        raise
-    folder.set_facts(state="done")

@@ -6,7 +6,7 @@ from taxoloom.api.changes import changed_inputs
 from taxoloom.api.execution import Result, check_ready, execute
 from taxoloom.config.loading import Overrides
 from taxoloom.errors import UserError
-from taxoloom.runs.folder import RunFolder, copy_database, creating, require_unused
+from taxoloom.runs.folder import LEARNED_EMBEDDER, RunFolder, copy_database, creating, require_unused
 from taxoloom.runs.history import PERSON, STAGES, stage_named
 from taxoloom.runs.progress import Progress
 
@@ -31,6 +31,7 @@ def fork(
         if earlier and parent.fact("state") != "done" and parent.fact("stage", "inducer") in earlier:
             raise UserError(f"The run in {source} has not reached the {stage} stage. Resume it, or fork it earlier.")
         inputs = changed_inputs(parent, overrides, progress, fork_from=stage, reread=reread)
+        inputs.check(progress)
         check_ready(inputs.config, inputs.documents)
         if left_behind := sum(step.agent == PERSON for step in steps[kept:]):
             progress.tell(
@@ -50,7 +51,7 @@ def fork(
 
         with creating(out, fill) as folder:
             # Vectors learned from one corpus mean nothing for another.
-            is_outgrown = parent.fact("update") and parent.fact("embedder") == "learned from the corpus"
+            is_outgrown = parent.fact("update") and parent.fact("embedder") == LEARNED_EMBEDDER
             if folder.fact("corpus") == parent.fact("corpus") and parent.vectors_file.exists() and not is_outgrown:
                 copy_database(parent.vectors_file, folder.vectors_file)
             return execute(inputs.config, folder, progress)

@@ -7,6 +7,7 @@ from string import Template
 
 from pydantic import ValidationError
 
+from taxoloom.agents.topicexpan.inputs import check_inputs, earlier_assignments
 from taxoloom.config.inputs import Corpus, held
 from taxoloom.config.schema import Config
 from taxoloom.config.unused import unused_settings
@@ -20,6 +21,7 @@ from taxoloom.prompts import PLACEHOLDERS
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import STAGES
 from taxoloom.runs.progress import Progress
+from taxoloom.taxonomy.nested import Node
 from taxoloom.textfiles import open_utf8
 
 _LONGEST_PROMPT = 50_000
@@ -33,6 +35,13 @@ class Inputs:
     seed: Json | None
     documents: list[Document] | None
     """`None` where the run's own copy stands."""
+
+    def check(self, progress: Progress) -> None:
+        """Refuses files that do not fit each other, and tells of settings that will not be used."""
+        if self.config.method == "topicexpan" and self.documents is not None:
+            check_inputs(self.config, Node.model_validate(self.seed), self.documents)
+        for sentence in unused_settings(self.config):
+            progress.tell(sentence)
 
     def save(self, folder: RunFolder) -> None:
         if self.documents is not None:
@@ -50,14 +59,10 @@ class Inputs:
 
 
 def read_inputs(config: Config, progress: Progress) -> Inputs:
-    tell_of_unused_settings(config, progress)
     prompts: dict[str, str] = {role: read_prompt(Path(path)) for role, path in config.prompts.items()}
-    return Inputs(config, prompts, read_ontologies(config), read_given_seed(config), read_documents(config, progress))
-
-
-def tell_of_unused_settings(config: Config, progress: Progress) -> None:
-    for sentence in unused_settings(config):
-        progress.tell(sentence)
+    inputs = Inputs(config, prompts, read_ontologies(config), read_given_seed(config), read_documents(config, progress))
+    inputs.check(progress)
+    return inputs
 
 
 def corpus_from(
@@ -80,7 +85,10 @@ def read_documents(config: Config, progress: Progress) -> list[Document]:
 
 
 def read_given_seed(config: Config) -> Json | None:
-    return read_seed(Path(config.seed)).model_dump() if config.seed else None
+    if not config.seed:
+        return None
+    seed = read_seed(Path(config.seed)).model_dump()
+    return seed | {"assignments": earlier_assignments(Path(config.seed))} if config.method == "topicexpan" else seed
 
 
 def read_ontologies(config: Config) -> list[str]:

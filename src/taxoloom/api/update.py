@@ -11,9 +11,9 @@ from taxoloom.config.inputs import Corpus
 from taxoloom.config.loading import Overrides
 from taxoloom.corpus.additions import new_documents
 from taxoloom.corpus.document import Document, in_canonical_order
-from taxoloom.corpus.reading import read_corpus
+from taxoloom.corpus.reading import listing_of, open_corpus, read_corpus
 from taxoloom.errors import UserError
-from taxoloom.runs.folder import RunFolder, copy_database, creating, require_unused
+from taxoloom.runs.folder import LEARNED_EMBEDDER, RunFolder, copy_database, creating, require_unused
 from taxoloom.runs.progress import Progress
 
 
@@ -48,7 +48,7 @@ def update(
         id = id or ("false" if own.id is False else own.id)
         given = corpus_from(corpus, text=text or own.text, id=id, encoding=encoding or own.encoding)
         old = source.evidence.documents()
-        new = _additions(old, given, id_prefix, progress)
+        new = _additions(old, _with_labels(given, own.labels), id_prefix, progress)
         check_ready(inputs.config, new)
 
         def fill(child: RunFolder) -> None:
@@ -60,11 +60,19 @@ def update(
 
         with creating(path, fill) as folder:
             # Vectors that were learned from the old corpus mean nothing beside those of the grown one.
-            if source.vectors_file.exists() and source.fact("embedder") != "learned from the corpus":
+            if source.vectors_file.exists() and source.fact("embedder") != LEARNED_EMBEDDER:
                 copy_database(source.vectors_file, folder.vectors_file)
             result = execute(inputs.config, folder, progress)
     progress.tell(f"See what is new with: taxoloom diff {source.path} {path}")
     return result
+
+
+def _with_labels(corpus: Corpus, column: str | None) -> Corpus:
+    """New documents need no labels. Those that they have must not pass for metadata, which a model can be shown."""
+    if not column:
+        return corpus
+    tables = open_corpus(corpus, listing_of(corpus), lambda message: None).tables.values()
+    return corpus.model_copy(update={"labels": column}) if tables and all(t.has(column) for t in tables) else corpus
 
 
 def _additions(old: list[Document], corpus: Corpus, id_prefix: str, progress: Progress) -> list[Document]:

@@ -14,7 +14,9 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
         put(found.model_dump_json(indent=1))
         return
     deciders = ", ".join(f"{name} ({model})" for name, model in found.models.items()) or "none, so the run is local"
-    put(f"{folder}: {found.state}\nDocuments: {found.documents:,}. Models: {deciders}.\n")
+    is_run = found.command == "run"
+    holds = f"Documents: {found.documents:,}." if is_run else f"It holds the calls of `taxoloom {found.command}`."
+    put(f"{folder}: {found.state}\n{holds} Models: {deciders}.\n")
     rows = [(stage.name, stage.state, stage.seconds, stage.usage) for stage in found.stages]
     rows.append(("all", found.state, sum(stage.seconds for stage in found.stages), found.usage))
     put_table(
@@ -61,5 +63,5 @@ def status(folder: Folder, as_json: AsJson = False) -> None:
         put(f"This fork lacks the last {found.edits_left_behind:,} of the edits that a person made in its source.")
     if found.waiting_for:
         put(found.waiting_for)
-    if found.state not in ("done", "running") and found.documents:
-        put(f"Go on with: taxoloom resume {folder}")
+    if found.state not in ("done", "running"):
+        put(f"Go on with: taxoloom resume {folder}" if is_run else f"To go on, repeat the {found.command} command.")

@@ -34,7 +34,7 @@ class Corpus(Section):
     id: Text | Literal[False] | None = None
     """The column that holds each document's id. Found unasked if it is named `id`; `false` numbers the rows instead."""
     labels: Text | None = None
-    """The column of known labels. It is read only when named here, to score a run or to train `topicexpan`."""
+    """The column of known labels, read only if named: for scores, `topicexpan` and `classify --examples`."""
     encoding: Text = "utf-8"
     """How the files are encoded, such as `gb18030`, `big5`, `utf-16` or `cp1252`."""
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from taxoloom.config.models import Server
-from taxoloom.config.schema import Config
 from taxoloom.errors import RunError, UserError
 from taxoloom.llm.endpoint import Endpoint
 from taxoloom.runs.calls import SELECT_CALLS, USABLE, Call
 from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.stored_config import stored_config
 
 if TYPE_CHECKING:
     from opentelemetry.sdk.trace import ReadableSpan
@@ -66,7 +66,7 @@ def _spans(folder: RunFolder, prompts: bool, after: int, last: int) -> Iterator[
     from opentelemetry.sdk.util.instrumentation import InstrumentationScope
     from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, TraceFlags
 
-    config, run = Config.model_validate(folder.fact("config")), folder.path.resolve().name
+    config, run = stored_config(folder), folder.path.resolve().name
     servers = {each.model: each for each in (*config.models.values(), config.embeddings) if isinstance(each, Server)}
     resource, scope = Resource.create({"service.name": "taxoloom"}), InstrumentationScope("taxoloom")
 

@@ -18,6 +18,11 @@ from taxoloom.runs.history import History
 _DATABASE = "run.db"
 _UNFINISHED = "run.db.new"
 _LOCK = "run.lock"
+# A Mac leaves one in a folder that was only looked at.
+_FINDERS_FILE = ".DS_Store"
+
+LEARNED_EMBEDDER = "learned from the corpus"
+"""The fact `embedder` of a run whose vectors hold for its own corpus only."""
 
 
 class RunFolder:
@@ -114,8 +119,11 @@ def copy_database(source: Path, target: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write that takes the place of `path` only once it is complete."""
     partial = path.with_name(f"{path.name}.partial")
-    yield partial
-    partial.replace(path)
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -133,4 +141,4 @@ def _locked(path: Path) -> Iterator[None]:
 
 
 def _is_leftover(file: Path) -> bool:
-    return file.name == _LOCK or file.name.startswith(_UNFINISHED)
+    return file.name in (_LOCK, _FINDERS_FILE) or file.name.startswith(_UNFINISHED)

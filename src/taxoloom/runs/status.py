@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from taxoloom.runs.calls import Usage
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import STAGES, Step
+from taxoloom.runs.working import command_of
 
 RunState = Literal["running", "interrupted", "paused", "failed", "done"]
 
@@ -21,6 +22,8 @@ class StageStatus(BaseModel):
 
 class Status(BaseModel):
     state: RunState
+    command: Literal["run", "evaluate", "classify"] = "run"
+    """Whose folder it is. All but a run go on when their command is repeated."""
     waiting_for: str | None
     """Why a run is paused or failed, and what to do."""
     review: str | None
@@ -48,11 +51,11 @@ def status(run: str | PathLike[str]) -> Status:
 
 
 def status_of(folder: RunFolder) -> Status:
-    state, config, usage = _state(folder), folder.fact("config"), folder.calls.usage()
-    steps = folder.history.steps()
-    names = [*STAGES, "update"] if folder.fact("update") else [*STAGES]
-    switched_on = [*folder.fact("stages", STAGES), "update"]
-    reached = len(names) if state == "done" else names.index(folder.fact("stage", STAGES[0]))
+    state, config, usage = _state(folder), folder.fact("config", {"models": {}}), folder.calls.usage()
+    steps, command = folder.history.steps(), command_of(folder)
+    names: list[str] = [command] if command != "run" else [*STAGES, "update"] if folder.fact("update") else [*STAGES]
+    switched_on = [*folder.fact("stages", STAGES), "update", command]
+    reached = len(names) if state == "done" else names.index(folder.fact("stage", names[0]))
     stages = []
     for place, stage in enumerate(names):
         progress: RunState | Literal["off", "waiting"] = (
@@ -68,6 +71,7 @@ def status_of(folder: RunFolder) -> Status:
         )
     return Status(
         state=state,
+        command=command,
         waiting_for=folder.fact("message") or None,
         review=folder.fact("review"),
         can_undo=is_editable(folder) and bool(folder.history.undoable()),
@@ -93,6 +97,6 @@ def is_editable(folder: RunFolder) -> bool:
 
 def _state(folder: RunFolder) -> RunState:
     state: RunState = folder.fact("state", "running")
-    if state == "running" or (state == "done" and not folder.taxonomy_file.exists()):
+    if state == "running" or (state == "done" and command_of(folder) == "run" and not folder.taxonomy_file.exists()):
         return "running" if folder.is_busy() else "interrupted"
     return state

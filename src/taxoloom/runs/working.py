@@ -8,11 +8,19 @@ from typing import Literal
 from taxoloom.errors import RunPaused, TaxoloomError, UserError
 from taxoloom.runs.folder import RunFolder, creating, holds_run, writing
 
+SideWork = Literal["evaluation", "classification"]
+_COMMANDS: dict[SideWork, Literal["evaluate", "classify"]] = {"evaluation": "evaluate", "classification": "classify"}
+
+
+def command_of(folder: RunFolder) -> Literal["run", "evaluate", "classify"]:
+    """Whose folder it is."""
+    return next((command for kind, command in _COMMANDS.items() if folder.fact(kind)), "run")
+
 
 @contextmanager
-def recording_state(folder: RunFolder) -> Iterator[None]:
+def recording_state(folder: RunFolder, **facts: object) -> Iterator[None]:
     """Running, and then done, paused or failed. A kill or a crash leaves it running, which counts as interrupted."""
-    folder.set_facts(state="running", message="")
+    folder.set_facts(state="running", message="", **facts)
     try:
         yield
     except TaxoloomError as error:
@@ -22,7 +30,7 @@ def recording_state(folder: RunFolder) -> Iterator[None]:
 
 
 @contextmanager
-def side_folder(path: Path, kind: Literal["evaluation", "classification"]) -> Iterator[RunFolder]:
+def side_folder(path: Path, kind: SideWork) -> Iterator[RunFolder]:
     """A folder like a run's for other work, whose calls are then traced, cached, budgeted and batched."""
     with writing(path) if holds_run(path) else creating(path, lambda new: new.set_facts(**{kind: True})) as folder:
         if not folder.fact(kind):
