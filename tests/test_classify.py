@@ -7,6 +7,7 @@ import pytest
 
 import taxoloom
 from taxoloom import UserError
+from taxoloom.agents.classify.labels import Label, settled
 from taxoloom.api.classify import open_classifier
 from taxoloom.corpus.document import Document
 from taxoloom.taxonomy.editor import Editor
@@ -129,6 +130,12 @@ def test_events_follow_the_run_and_its_edits(tmp_path):
     changes = [{"op": "merge", "node": "Siege", "into": "Assault"}, {"op": "add", "parent": "Nature", "name": "Comet"}]
     taxoloom.edit(trial.out, changes)
     assert list(map(leaves, classified(trial.out, texts))) == [["Assault", "Succession"], [], ["Comet", "Raid"]]
+
+
+def test_a_removed_nodes_name_is_not_taken_for_a_models_failure():
+    removed, failed = "a person removed “failed payments”", "the extractor could not read this passage: refused"
+    candidates = [Label(0, 1, "n1"), Label(1, 2, None, reason=removed), Label(2, 3, None, reason=failed)]
+    assert settled("abc", candidates) == [candidates[0], candidates[2]]
 
 
 def test_chinese_in_either_script(tmp_path):

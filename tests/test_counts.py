@@ -10,6 +10,7 @@ import taxoloom
 from taxoloom.cli.app import app
 from taxoloom.corpus.document import Document
 from taxoloom.errors import UserError
+from taxoloom.runs.evidence import Gap
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.groups import small_groupings
 from tests.small_runs import annals, one_leaf
@@ -36,6 +37,16 @@ def test_mentions_count_at_and_above_their_node(run):
     assert [node.total for node in found.nodes] == [sum(node.counts.values()) for node in found.nodes]
     assert found.nodes[1].shares == {"han": 0.4, "viet": 0.75}
     assert (found.unplaced, found.share_placed) == ({"han": 0, "viet": 1}, {"han": 1, "viet": 0.8})
+
+
+def test_a_document_that_got_no_type_is_not_placed(tmp_path):
+    run = with_column(tmp_path / "run", ["a", "b", "b"])
+    with RunFolder(run) as folder:
+        (kind,) = folder.evidence.types().values()
+        gap = Gap(2, 0, 1, "it says nothing that can be classified")
+        folder.evidence.save_findings(folder.evidence.mentions()[:2], [kind._replace(mentions=2)], [gap])
+    found = taxoloom.counts(run, "c")
+    assert (found.unplaced, found.share_placed) == ({"a": 0, "b": 1}, {"a": 1, "b": 0.5})
 
 
 def test_a_branchs_shares_are_of_that_branch(run):
@@ -71,7 +82,7 @@ def test_a_page_gets_a_long_column_of_dates_by_year(tmp_path):
         ("book", {}, "no column 'book'.*date, folder, n, document"),
         ("folder:year", {}, "no year in values such as 'han/shiji'"),
         ("date:week", {}, "no part 'week'"),
-        ("n", {"node": "祭祀"}, "No node"),
+        ("n", {"node": "祭祀"}, "there is no node “祭祀”"),
         ("n", {"out": "a.pdf"}, ".csv or .xlsx"),
         ("n", {"depth": 0}, "at least 1"),
     ],

@@ -2,6 +2,7 @@
 
 import pytest
 
+from taxoloom.agents.inducer.extractor import Events, _is_grounded
 from taxoloom.llm.completions import Completion
 from taxoloom.llm.replies import Answer, entries_in
 from taxoloom.llm.tokens import fewest_tokens, likely_tokens
@@ -39,3 +40,11 @@ def test_silent_truncation_is_told_from_a_thrifty_tokenizer(tokens_read, was_cut
     assert fewest_tokens(prompt) < 2050 < likely_tokens(prompt)
     assert bool(Completion("{}", "stop", None, tokens_read, 1, 0).flaw(prompt, may_be_cut=True)) == was_cut
     assert not Completion("{}", "stop", None, 2050, 1, 0).flaw(prompt, may_be_cut=False)
+
+
+def test_blank_triggers_do_not_ground_an_extractors_answer():
+    def answer(*triggers):
+        return Events.model_validate({"events": [{"trigger": trigger, "type": "war"} for trigger in triggers]})
+
+    assert not _is_grounded("They marched north.", answer("", " ", "sailed"))
+    assert _is_grounded("They marched north.", answer("", "marched", "sailed"))

@@ -7,7 +7,8 @@ from typing import NamedTuple, Protocol
 NEAR_MISS = 0.5
 """Down to this share of the threshold, a model may be asked about what was refused."""
 
-_FAILURE = re.compile("could not read|could read no|failed")
+# From the start of a reason only, since its rest can quote a node such as “failed payments”.
+_FAILURE = re.compile(r"the \w+ (failed|could (not )?read)|its cluster could not")
 
 
 class Label(NamedTuple):
@@ -57,4 +58,4 @@ def settled(text: str, candidates: Sequence[Label]) -> list[Label]:
 
 def is_failure(reason: str | None) -> bool:
     """A model's failure says nothing of what a passage holds."""
-    return bool(reason and _FAILURE.search(reason))
+    return bool(reason and _FAILURE.match(reason))

@@ -100,8 +100,8 @@ def _read_with_models(run: Run) -> dict[str, Reading]:
 
 def _is_grounded(piece: str, answer: Events) -> bool:
     """An answer with no true quote is about some other item, or made up, so it is asked for again."""
-    events = answer.events
-    return len(events) < 3 or any(event.trigger in piece for event in events) or any(_verified(piece, answer))
+    is_quoted = any(event.trigger.strip() and event.trigger in piece for event in answer.events)
+    return len(answer.events) < 3 or is_quoted or any(_verified(piece, answer))
 
 
 def _verified(piece: str, answer: Events | None) -> Iterator[Found]:

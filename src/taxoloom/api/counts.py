@@ -12,7 +12,8 @@ from taxoloom.outputs.source import opened
 from taxoloom.outputs.tables import places
 from taxoloom.runs.groups import counts_by, documents_at, grouping
 from taxoloom.runs.progress import Progress
-from taxoloom.taxonomy.labels import LabelMatcher
+from taxoloom.taxonomy.changes import find_node
+from taxoloom.taxonomy.edits import EditRefusedError
 from taxoloom.taxonomy.tree import ROOT, Taxonomy
 
 BLANK = "(blank)"
@@ -94,9 +95,10 @@ def counts(
 
 
 def _named(tree: Taxonomy, name: str) -> str:
-    if found := (name if name in tree else LabelMatcher(tree).node(name.split(" > "))):
-        return found
-    raise UserError(f'No node, or more than one, is named {name!r}. Give its id, or its path as "Parent > Child".')
+    try:
+        return find_node(tree, name)
+    except EditRefusedError as error:
+        raise UserError(f"Cannot count that branch: {error}.") from None
 
 
 def _percentages(node: NodeCounts) -> list[float | None]:

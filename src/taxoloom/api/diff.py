@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from taxoloom.corpus.tree_files import read_tree_file
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.tree import current_tree
 from taxoloom.taxonomy.diff import Comparison, Diff, Overlap, Side, shared_members
-from taxoloom.taxonomy.nested import Node, read_taxonomy
 
 Where = tuple[int, int, int]
 """A mention by its document's text and its offsets. Ids that are row numbers differ between corpora."""
@@ -47,7 +47,7 @@ def _read(path: Path) -> _Version:
     if not path.exists():
         raise UserError(f"There is no run or taxonomy file at {path}.")
     if path.is_file():
-        return _Version(Side(_read_file(path)))
+        return _Version(Side(read_tree_file(path)))
     with RunFolder(path) as folder:
         side = Side(current_tree(folder))
         log = [edit for (edit,) in folder.db.execute("SELECT edit FROM edits ORDER BY step, id")]
@@ -57,16 +57,6 @@ def _read(path: Path) -> _Version:
         for where, node in _mentions(folder):
             mentions[where].append(node)
         return _Version(side, log, mentions)
-
-
-def _read_file(path: Path) -> Node:
-    """Our own files also say what lies at each node. Any other is read as a seed would be."""
-    from taxoloom.corpus.seeds import read_seed
-
-    try:
-        return read_taxonomy(path)
-    except UserError:
-        return read_seed(path)
 
 
 def _mentions(folder: RunFolder) -> Iterator[tuple[Where, str | None]]:

@@ -1,9 +1,8 @@
-"""A taxonomy file that is to be compared, and not extended."""
+"""A taxonomy file that is to be shown or compared, and not extended."""
 
 from contextlib import suppress
 from pathlib import Path
 
-from taxoloom.corpus.seeds import read_seed
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.nested import Node, read_taxonomy
 
@@ -14,4 +13,6 @@ def read_tree_file(path: Path) -> Node:
         with suppress(UserError):
             if (root := read_taxonomy(path)).children:
                 return root
+    from taxoloom.corpus.seeds import read_seed
+
     return read_seed(path)

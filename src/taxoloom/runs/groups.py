@@ -73,6 +73,9 @@ def documents_at(folder: RunFolder, tree: Taxonomy) -> dict[str | None, list[int
     found: dict[str | None, list[int]] = defaultdict(list)
     for mention, document, key in zip(*map(json.loads, folder.db.execute(query).fetchone()), strict=True):
         found[claims.get(mention) or homes.get(key)].append(document)
+    if folder.fact("config")["extract"] == "none":
+        # A document is then the unit, and one that got no type is not placed either.
+        found[None] += [gap.document for gap in folder.evidence.gaps()]
     return found
 
 
