@@ -34,8 +34,8 @@ def discover(run: Run) -> None:
     count = len(material.nodes)
     homes = material.homes.copy()
     for node, rows in repeats:
-        # A leaf with no documents yet takes the cluster that bears its name. The others draw theirs one by one.
-        if node not in material.homes and node not in material.hosts:
+        # A leaf with too few documents to draw more takes its cluster whole. The others draw theirs one by one.
+        if material.lacks_documents(node):
             homes[rows] = node
     for number, topic in enumerate(found, start=count):
         homes[topic.rows] = number

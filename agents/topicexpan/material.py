@@ -16,6 +16,7 @@ from taxoloom.agents.topicexpan.inputs import phrase_columns
 from taxoloom.taxonomy.tree import ROOT
 from taxoloom.vectors.embedder import Labels, Vectors
 from taxoloom.vectors.local import ENGLISH, MULTILINGUAL
+from taxoloom.vectors.topicexpan.clusters import TELLING
 from taxoloom.vectors.topicexpan.inventory import Inventory, extracted, listed
 
 if TYPE_CHECKING:
@@ -80,6 +81,10 @@ class Material:
         """Named after what it learns from, so that other labels or phrases never meet old weights."""
         given = self.run.config.topicexpan.model_dump(), self.names, self.topics, self.inventory.phrases
         return workshop(self.run) / f"model-{hashlib.sha256(repr(given).encode()).hexdigest()[:16]}.safetensors"
+
+    def lacks_documents(self, node: int) -> bool:
+        """Whether it is a leaf with too few labelled texts to show what it is about."""
+        return node not in self.hosts and int((self.homes == node).sum()) < TELLING
 
     def lies_within(self, tops: Labels) -> NDArray[np.bool_]:
         """For each node, which of `tops` it is, or lies under."""

@@ -31,8 +31,8 @@ def train_and_generate(run: Run) -> None:
     if material.is_open.any():
         from taxoloom.vectors.topicexpan.training import torch_for
 
+        train_model(material)
         with torch_for(run.config.topicexpan):
-            train_model(material)
             generated = _generate(material)
     else:
         run.progress.tell(

@@ -13,11 +13,12 @@ from taxoloom.corpus.quotes import folded, occurrences
 from taxoloom.taxonomy.names import name_key
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.neighbours import sums
-from taxoloom.vectors.topicexpan.clusters import are_coherent, cluster_phrases, repeated_leaves
+from taxoloom.vectors.topicexpan.clusters import are_coherent, cluster_phrases, joined, repeated_leaves
 from taxoloom.vectors.topicexpan.inventory import NONE, as_phrase
 from taxoloom.vectors.topicexpan.terms import ranked_terms
 
 _FEWEST = 4
+_LEADING = 2
 
 
 class Topic(NamedTuple):
@@ -44,10 +45,12 @@ def select_topics(material: Material, generated: Generated) -> Selection:
         clusters := cluster_phrases(vectors[rows], meanings, hosts, themes, count=settings.clusters, fewest=fewest)
     ):
         return Selection([], [], 0)
+    labelled = material.read[~material.is_open[material.read]]
+    if not settings.clusters:
+        clusters = joined(clusters, vectors[rows], vectors[labelled], material.homes[labelled])
     clusters.sort(key=lambda cluster: -len(cluster.rows))
     members = vectors[rows[np.concatenate([cluster.rows for cluster in clusters])]]
     numbers = np.repeat(range(len(clusters)), [len(cluster.rows) for cluster in clusters])
-    labelled = material.read[~material.is_open[material.read]]
     beside_leaves = members, numbers, vectors[labelled], material.homes[labelled]
     repeated, is_coherent = repeated_leaves(*beside_leaves), are_coherent(*beside_leaves)
     repeats = [(int(leaf), rows[own]) for leaf, (_, own) in zip(repeated, clusters, strict=True) if leaf != NONE]
@@ -63,10 +66,11 @@ def select_topics(material: Material, generated: Generated) -> Selection:
         ranked = ranked_terms([generated.phrases[row] for row in own], meaning_of, centres[number], centres)
         terms = first + [term for term in ranked if not first or {*term.stems} != {*first[0].stems}]
         siblings = np.flatnonzero(material.parents == host).tolist()
-        namesake = next((node for node in siblings if {*given[node].stems} == {*terms[0].stems}), None)
+        leading_senses = [{*term.stems} for term in terms[:_LEADING]]
+        namesake = next((node for node in siblings if {*given[node].stems} in leading_senses), None)
         taken = [given[node] for node in (host, *siblings)] + [each.terms[0] for each in topics if each.host == host]
         # Where the namesake has documents, they have already shown that this cluster is something else.
-        if namesake is not None and namesake not in material.homes:
+        if namesake is not None and material.lacks_documents(namesake):
             repeats.append((namesake, rows[own]))
         elif name := next((term for term in terms if _is_new(term, taken)), None):
             topics.append(Topic(host, rows[own], [name, *(term for term in terms if term != name)]))

@@ -8,16 +8,17 @@ from taxoloom.vectors.topicexpan.triples import hold_out, make_triples
 
 
 def train_model(material: Material) -> None:
-    from taxoloom.vectors.topicexpan.training import plan, tested, train
+    from taxoloom.vectors.topicexpan.training import plan, tested, torch_for, train
 
     run, settings = material.run, material.run.config.topicexpan
     triples, held_out = hold_out(triples_of(material))
     schedule, network = plan(settings, len(triples)), material.network
     run.progress.tell(f"Training on {len(triples):,} triples, for at most {schedule.steps:,} steps.")
-    steps = train(network, triples, held_out, schedule, material.weights_file, run.progress)
     topics, rows, phrases = held_out.T
-    accuracy = float((network.generate(topics, rows) == phrases).mean())
-    perplexity = tested(network, held_out, schedule.batch_size).perplexity
+    with torch_for(settings):
+        steps = train(network, triples, held_out, schedule, material.weights_file, run.progress)
+        accuracy = float((network.generate(topics, rows) == phrases).mean())
+        perplexity = tested(network, held_out, schedule.batch_size).perplexity
     run.note(
         "trainer",
         {**settings.model_dump(), "triples": len(triples), "held_out": len(held_out)},

@@ -6,15 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taxoloom.vectors.embedder import Labels, Vectors, unit
-from taxoloom.vectors.neighbours import closest, renumbered, sums
+from taxoloom.vectors.neighbours import closest, refined, renumbered, sums
 from taxoloom.vectors.topicexpan.inventory import NONE
+
+TELLING = 5
+"""So many documents show what a leaf is about."""
 
 _PHRASE_WEIGHT = 0.3
 _ROUNDS = 4
 _BLOCK = 4096
 _OUTERMOST = 0.05
 _AS_COHERENT = 0.6
-_TELLING = 5
+_CLOSEST_LEAVES = 0.9
+_LEAST_TO_JOIN = 0.5
 # A cluster repeats a leaf if labelled documents are at least this share as common in it as they are in leaves.
 _AS_LABELLED = 1 / 3
 
@@ -52,9 +56,32 @@ def _from_themes(points: Vectors, themes: Labels, fewest: int) -> Labels:
 
 
 def _refined(points: Vectors, centres: Vectors) -> Labels:
-    for _ in range(_ROUNDS):
-        centres = unit(sums(points, renumbered(closest(points, centres))))
-    return renumbered(closest(points, centres))
+    return refined(points, renumbered(closest(points, centres)), _ROUNDS)
+
+
+def joined(clusters: list[Cluster], documents: Vectors, labelled: Vectors, leaves: Labels) -> list[Cluster]:
+    """Siblings become one where they are closer than nearly any two leaves, which show how fine the seed is."""
+    leaves = np.unique(leaves, return_inverse=True)[1]
+    sizes = np.bincount(leaves)
+    if (sizes >= TELLING).sum() < 2:
+        return clusters
+    known = (sums(labelled, leaves) / sizes[:, None])[sizes >= TELLING]
+    mean = np.mean([*known, *(documents[cluster.rows].mean(axis=0) for cluster in clusters)], axis=0)
+    bar = max(_LEAST_TO_JOIN, np.quantile(_between(known - mean).max(axis=1), _CLOSEST_LEAVES))
+    found = []
+    for host in sorted({cluster.host for cluster in clusters}):
+        family = [cluster.rows for cluster in clusters if cluster.host == host]
+        while (cosines := _between(np.array([documents[rows].mean(axis=0) - mean for rows in family]))).max() > bar:
+            first, second = sorted(divmod(int(cosines.argmax()), len(family)))
+            family[first] = np.concatenate([family[first], family.pop(second)])
+        found += [Cluster(host, rows) for rows in family]
+    return found
+
+
+def _between(centres: Vectors) -> Vectors:
+    cosines: Vectors = unit(centres) @ unit(centres).T
+    np.fill_diagonal(cosines, -1)
+    return cosines
 
 
 def are_coherent(members: Vectors, clusters: Labels, labelled: Vectors, leaves: Labels) -> NDArray[np.bool_]:
@@ -67,7 +94,7 @@ def are_coherent(members: Vectors, clusters: Labels, labelled: Vectors, leaves: 
     # The mean cosine of a group's pairs, which does not depend on its size.
     pairs = np.square(sums(points, groups)).sum(axis=1) - sizes
     coherence = np.sqrt(np.maximum(pairs, 0) / np.maximum(sizes * (sizes - 1), 1))
-    usual = coherence[count:][sizes[count:] >= _TELLING]
+    usual = coherence[count:][sizes[count:] >= TELLING]
     return np.asarray(coherence[:count] >= (_AS_COHERENT * np.median(usual) if len(usual) else 0))
 
 

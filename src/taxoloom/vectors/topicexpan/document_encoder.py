@@ -87,8 +87,8 @@ class CachedEncoder(nn.Module):
                 with replacing(file) as partial:
                     save_file({"vectors": (vectors / scales).round().to(torch.int8), "scales": scales}, partial)
             stored, lengths = load_file(file), [len(each) for each in tokens[part]]
-            self._vectors += stored["vectors"].clone().split(lengths)
-            self._scales += stored["scales"].clone().split(lengths)
+            self._vectors += torch.split(stored["vectors"].clone(), lengths)
+            self._scales += torch.split(stored["scales"].clone(), lengths)
             progress.advance(len(lengths))
 
     def forward(self, rows: list[int]) -> Tensor:

@@ -13,6 +13,8 @@ from taxoloom.vectors.seeding import word_profiles as word_profiles
 # Evidence is counted in its own standard deviations over the hosts.
 _NAME_WEIGHT = 0.5
 _WITHOUT_LEAVES = 2.0
+# A share of the way from the cosine of unrelated themes to one.
+_RELATED = 0.3
 # The cosine of two themes once what the whole corpus shares is taken out.
 _AKIN = 0.2
 
@@ -47,8 +49,11 @@ def kinship(themed: Grouped, labelled: Grouped, hosts: Hosts) -> Vectors:
         evidence += _standard(profiles[:count] @ unit(below @ profiles[count:]).T)
     evidence -= _WITHOUT_LEAVES * ~hosts.has_leaves
     # What is like nothing in the seed is a new top-level topic.
-    cosines = meanings[:count] @ np.concatenate([meanings[count:], hosts.names[1:]]).T
-    evidence[cosines.max(axis=1) < _AKIN, 0] = np.inf
+    cosines = unit(centres[:count]) @ np.concatenate([unit(centres[count:]), hosts.names[1:]]).T
+    unrelated = np.quantile(cosines, 0.25)
+    is_related = cosines.max(axis=1) >= unrelated + _RELATED * (1 - unrelated)
+    is_akin = (meanings[:count] @ meanings[count:].T).max(axis=1) >= _AKIN
+    evidence[~is_related & ~is_akin, 0] = np.inf
     return evidence
 
 
@@ -59,7 +64,7 @@ def route(
     from scipy.special import logsumexp
 
     own = (scores - logsumexp(scores, axis=0))[is_open].astype(np.float32)
-    shared = sums(own, themes) / np.bincount(themes)[:, None]
+    shared = sums(own, themes) / np.bincount(themes).astype(np.float32)[:, None]
     evidence = (_standard(shared) + kin)[themes]
     chosen: Labels = np.where(is_allowed, evidence, -np.inf).argmax(axis=1)
     return chosen
