@@ -17,7 +17,8 @@ CONFIG_INTRODUCTION = """# Config reference
 
 Made from the schema by `python -m docs.generate`. Only `corpus` is needed. Any key can be changed for one run with
 `--set`, as in `--set enricher.topics=0`; a path given there is relative to the working folder. A config can be up to
-1 MB.
+1 MB. A run names the settings that it does not use, such as `language` with no model. Editors can use
+[the JSON Schema](config.schema.json).
 """
 
 

@@ -181,8 +181,7 @@ def _check_servers(source: Source, ask: bool, progress: Progress) -> None:
     if models or isinstance(embeddings, Server):
         require_keys(config)
     for endpoint in chat_endpoints(config).values():
-        key = f", with the key in {endpoint.key_env}" if endpoint.key else ""
-        progress.tell(f"Doubtful cases go to {endpoint.settings.model} at {endpoint.base_url}{key}")
+        progress.tell(f"Doubtful cases go to {endpoint.destination}")
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

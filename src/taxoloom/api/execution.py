@@ -66,8 +66,7 @@ def execute(config: Config, folder: RunFolder, progress: Progress) -> Result:
 
 def _build(config: Config, folder: RunFolder, progress: Progress) -> None:
     for endpoint in chat_endpoints(config).values():
-        key = f", with the key in {endpoint.key_env}" if endpoint.key else ""
-        progress.tell(f"{endpoint.place}: {endpoint.settings.model} at {endpoint.base_url}{key}")
+        progress.tell(f"{endpoint.place}: {endpoint.destination}")
     with recording_state(folder, review=None):
         from taxoloom.graphs.driver import drive
 

@@ -77,6 +77,13 @@ class ChatEndpoint(Endpoint[Model]):
     def uses_batch_api(self) -> bool:
         return self.settings.batch is True and self.provider.batch_api and self.key is not None
 
+    @property
+    def destination(self) -> str:
+        """Where the corpus goes, for the user to see."""
+        if self.settings.batch and not self.uses_batch_api:
+            return f"{self.settings.model}, through batch files"
+        return f"{self.settings.model} at {self.base_url}" + (f", with the key in {self.key_env}" if self.key else "")
+
 
 def chat_endpoints(config: Config) -> dict[str, ChatEndpoint]:
     return {name: ChatEndpoint(name, model) for name, model in config.models_in_use().items()}
