@@ -18,6 +18,7 @@ from taxoloom.config.schema import Config
 from taxoloom.corpus.files import list_files
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.stored_config import stored_config
 from taxoloom.web.workspace import Workspace
 
 OPERATORS_SETTINGS = ("embeddings", "cluster", "cache")
@@ -129,11 +130,8 @@ class Gate:
 
 
 def _config_of(folder: RunFolder) -> Config:
-    try:
-        if isinstance(folder.fact("given"), dict):
-            return Config.model_validate(folder.fact("config"))
-    except ValueError:
-        pass
+    if isinstance(folder.fact("given"), dict):
+        return stored_config(folder)
     raise UserError(f"{folder.path} has no config that this version of Taxoloom can run.")
 
 
