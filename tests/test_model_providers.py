@@ -10,6 +10,7 @@ from taxoloom import RunError, UserError
 from taxoloom.config.models import Model
 from taxoloom.llm.endpoint import ChatEndpoint
 from taxoloom.llm.faults import Fault, diagnose
+from taxoloom.llm.throttle import Throttle
 from tests.simulated import SimulatedServer, small_world
 from tests.simulated.faults import error
 from tests.simulated.trial import COMMAND, Trial, command, undisturbed
@@ -184,3 +185,12 @@ def test_a_server_that_is_not_running_is_reported_after_three_attempts(tmp_path)
         with pytest.raises(RunError, match=r"could not connect\. Check that it is running"):
             trial.run(models=models)
     assert [entry.attempts for entry in taxoloom.trace(trial.out, agent="probe")] == [3]
+
+
+@pytest.mark.parametrize(
+    ("settings", "most"), [({}, 16), ({"provider": "ollama"}, 2), ({"provider": "ollama", "concurrency": 8}, 8)]
+)
+def test_a_server_that_queues_gets_few_requests_at_a_time(settings, most):
+    throttle = Throttle(Model(model="any", **settings))
+    throttle.succeeded()
+    assert throttle.limit == most

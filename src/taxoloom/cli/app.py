@@ -3,9 +3,11 @@
 import io
 import sqlite3
 import sys
+from typing import Annotated
 
 import typer
 
+import taxoloom
 from taxoloom.cli.classify import classify
 from taxoloom.cli.counts import counts
 from taxoloom.cli.diff import diff
@@ -21,10 +23,10 @@ from taxoloom.cli.serve import serve
 from taxoloom.cli.show import show
 from taxoloom.cli.spans import spans
 from taxoloom.cli.status import status
-from taxoloom.cli.terminal import say
 from taxoloom.cli.trace import trace
 from taxoloom.cli.update import update
 from taxoloom.errors import RunError, TaxoloomError
+from taxoloom.terminal import put, say
 
 app = typer.Typer(
     help="Turn a corpus into a taxonomy. Exit status: 0 done, 1 failed (resumable), 2 bad config or input, 3 paused.",
@@ -40,6 +42,19 @@ for command in (
     *(edit, classify, update, export, spans),
 ):
     app.command()(command)
+
+
+def _show_version(is_wanted: bool) -> None:
+    if is_wanted:
+        put(taxoloom.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

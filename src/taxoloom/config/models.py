@@ -44,8 +44,8 @@ class Server(Section):
     """The environment variable that holds the key. A provider's usual one is used at its own address only."""
     price: Price | None = None
     """Needed for costs in `estimate` and `status`, and for a budget in money."""
-    concurrency: int = Field(16, ge=1, le=1024)
-    """The most requests in flight. It is lowered while the server throttles."""
+    concurrency: int | None = Field(None, ge=1, le=1024)
+    """The most requests in flight: by default 16, or 2 for Ollama and llama.cpp. It falls while a server throttles."""
     requests_per_minute: PositiveInt | None = None
     """A limit to stay under."""
     tokens_per_minute: PositiveInt | None = None

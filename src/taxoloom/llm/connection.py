@@ -130,8 +130,11 @@ class Connection:
             raise self.unusable(fault) from None
 
     def unusable(self, fault: Fault) -> RunError:
-        remedy = _REMEDIES.get(fault.kind, "Check that it is running and that the config describes it rightly")
-        return RunError(f"{self.endpoint.place} ({self.endpoint.base_url}) failed: {fault}. {remedy}, then resume.")
+        place, remedy = self.endpoint.place, _REMEDIES.get(fault.kind, "Check that it is running")
+        return RunError(
+            f"{place} ({self.endpoint.base_url}) failed: {fault}. {remedy}, then resume. "
+            f"A run keeps its own copy of the config: to change a setting, resume with --set {place}.KEY=VALUE"
+        )
 
     async def _retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
         failures: Counter[str] = Counter()

@@ -63,7 +63,7 @@ def diagnose(endpoint: Endpoint[Server], status: int, body: str, retry_after: st
         batch = "If it has no Batch API, set its batch to files. " * (getattr(endpoint.settings, "batch", 0) is True)
         return RunError(
             f"{who} does not serve {endpoint.settings.model}. Check its model and its base_url, "
-            f"which usually ends in /v1, then resume with --set. {batch}{said}"
+            f"which usually ends in /v1, then resume with --set {endpoint.place}.model=NAME. {batch}{said}"
         )
     if status == 413 or _OVERFLOW.search(text) or (status in (400, 422) and "too long" in text):
         return Fault("overflow", said)

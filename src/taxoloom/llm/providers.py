@@ -20,6 +20,7 @@ class Provider:
     context: int = 8192
     max_output_tokens: int = 8000
     embedding_inputs: int = 64
+    concurrency: int = 16
     batch_api: bool = False
     may_cut_prompts: bool = False
     no_credit: str = "credit_balance|insufficient_quota"
@@ -80,8 +81,9 @@ PROVIDERS: dict[ProviderName, Provider] = {
         options={"plugins": [{"id": "context-compression", "enabled": False}]},
     ),
     "vllm": Provider(base_url="http://localhost:8000/v1"),
-    "ollama": Provider(base_url="http://localhost:11434/v1", context=4096, may_cut_prompts=True),
-    "llama.cpp": Provider(base_url="http://localhost:9931/v1", context=4096),
+    # These two queue what they cannot serve at once, and a request would spend its timeout in that queue.
+    "ollama": Provider(base_url="http://localhost:11434/v1", context=4096, concurrency=2, may_cut_prompts=True),
+    "llama.cpp": Provider(base_url="http://localhost:9931/v1", context=4096, concurrency=2),
     "other": Provider(batch_api=True, may_cut_prompts=True),
 }
 

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from taxoloom.config.models import Server
+from taxoloom.llm.providers import provider_of
 
 _MINUTE = 60.0
 _BACK_OFF = 0.7
@@ -17,7 +18,8 @@ class Throttle:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self.limit = float(server.concurrency)
+        self._most = server.concurrency or provider_of(server).concurrency
+        self.limit = float(self._most)
         self._in_flight = 0
         self._queue: deque[asyncio.Future[None]] = deque()
         self._lowered_at = 0.0
@@ -46,7 +48,7 @@ class Throttle:
             return self._last_minute[-1]
 
     def succeeded(self) -> None:
-        self.limit = min(self._server.concurrency, self.limit + 2 / self.limit)
+        self.limit = min(self._most, self.limit + 2 / self.limit)
 
     def throttled(self, sent_at: float) -> None:
         # Requests that left before the last cut say nothing about the present limit.

@@ -27,7 +27,7 @@ OPERATORS_SETTINGS = ("embeddings", "cluster", "cache")
 _WORDS = {
     *("subject", "language", "agents"),
     *("domains.name", "domains.description", "domains.examples"),
-    *("corpus.text", "corpus.id", "corpus.labels", "corpus.encoding"),
+    *("corpus.text", "corpus.id", "corpus.labels", "corpus.encoding", "corpus.sheet"),
     *("filter.rules.keep", "filter.rules.drop", "filter.examples.keep", "filter.examples.drop", "filter.context"),
     *("enricher.ontologies.column", "enricher.ontologies.encoding", "topicexpan.phrases", "topicexpan.device"),
 }
