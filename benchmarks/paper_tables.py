@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import taxoloom
-from taxoloom.cli.terminal import put, say
+from taxoloom.terminal import put, say
 from taxoloom.config.loading import load_config
 from taxoloom.config.schema import Config
 from taxoloom.evaluation.metrics import METRICS

@@ -91,8 +91,9 @@ def test_all_requests_go_out_in_one_round_of_batch_files(server, tmp_path, trees
 
 def test_a_budget_pauses_the_judge(server, tmp_path, trees):
     settings = judging(server, tmp_path)
-    with pytest.raises(taxoloom.RunPaused, match="budget"):
+    with pytest.raises(taxoloom.RunPaused, match="budget") as paused:
         taxoloom.evaluate(trees, overrides={"budget.tokens": 100}, **settings)
+    assert paused.value.__notes__ == ["The work so far is saved. To go on, repeat this call."]
     assert not server.chats()
     assert taxoloom.evaluate(trees, **settings).trees[0].scores["path"] == 1
 

@@ -1,6 +1,7 @@
 """Taxoloom turns a corpus into a taxonomy whose every node has a definition, evidence and a history."""
 
 import os
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from taxoloom.runs.status import status
     from taxoloom.runs.trace import trace
     from taxoloom.runs.tree import show
+
+    __version__: str
 
 __all__ = [
     "EditConflict",
@@ -52,6 +55,8 @@ __all__ = [
 # ONNX Runtime reports to its makers from the moment it is imported, here or in a process that we start.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# In a notebook, libraries warn on import about progress bars that we never let them draw.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 # Imported on first use, so that reading a run never loads what building one needs.
 _HOMES = {
@@ -76,6 +81,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("taxoloom")
     if name not in _HOMES:
         raise AttributeError(f"module 'taxoloom' has no attribute {name!r}")
     return getattr(import_module(f"taxoloom.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

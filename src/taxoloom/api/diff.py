@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 
 from taxoloom.corpus.tree_files import read_tree_file
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.tree import current_tree
 from taxoloom.taxonomy.diff import Comparison, Diff, Overlap, Side, shared_members
+from taxoloom.taxonomy.nested import Node
 
 Where = tuple[int, int, int]
 """A mention by its document's text and its offsets. Ids that are row numbers differ between corpora."""
@@ -25,9 +26,9 @@ class _Version:
     mentions: dict[Where, list[str | None]] | None = None
 
 
-def diff(before: str | PathLike[str], after: str | PathLike[str]) -> Diff:
+def diff(before: str | PathLike[str] | Node, after: str | PathLike[str] | Node) -> Diff:
     """Nodes are matched by id as far as the two share a past, and otherwise by name and by what they hold."""
-    old, new = _read(Path(before).expanduser()), _read(Path(after).expanduser())
+    old, new = _read(before), _read(after)
     same: set[str] | None = None
     fates: dict[str, str | None] = {}
     if old.log is not None and new.log is not None:
@@ -43,7 +44,10 @@ def diff(before: str | PathLike[str], after: str | PathLike[str]) -> Diff:
     return Comparison(old.side, new.side, same, overlap).diff(fates, totals)
 
 
-def _read(path: Path) -> _Version:
+def _read(given: object) -> _Version:
+    if isinstance(given, Node):
+        return _Version(Side(given))
+    path = path_of_run(given)
     if not path.exists():
         raise UserError(f"There is no run or taxonomy file at {path}.")
     if path.is_file():

@@ -1,19 +1,21 @@
 """`estimate`: what a run would ask of its models, and what that would cost."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Literal, Self
 
 from pydantic import BaseModel, computed_field
 
+from taxoloom.api.estimate_text import estimate_lines
 from taxoloom.api.inputs import read_inputs
-from taxoloom.config.loading import Overrides, load_config
+from taxoloom.config.loading import ConfigOrCorpus, Overrides, load_config
 from taxoloom.config.models import Server
 from taxoloom.config.schema import Config
 from taxoloom.errors import UserError
 from taxoloom.runs.history import STAGES
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
+from taxoloom.terminal import Shown
 
 _UNKNOWN = (
     "Reasoning tokens are not counted. A model that reasons can write several times the output shown.",
@@ -53,7 +55,7 @@ class Line(Spend):
     """Its name in the config, or `embeddings`."""
 
 
-class Estimate(Spend):
+class Estimate(Shown, Spend):
     mode: Literal["local", "models"]
     documents: int
     stages: dict[str, Spend]
@@ -63,18 +65,21 @@ class Estimate(Spend):
     assumptions: list[str]
     warnings: list[str]
 
+    def printout(self) -> Iterator[str]:
+        return estimate_lines(self)
+
 
 def estimate(
-    config: str | Path | Mapping[str, object],
+    config: ConfigOrCorpus,
     *,
     overrides: Overrides | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool = True,
 ) -> Estimate:
     """Predict a run's calls, tokens and cost. It needs no key, sends nothing and writes nothing."""
     settings = load_config(config, overrides)
     if settings.is_baseline:
         raise UserError(f"There is no estimate for method: {settings.method}. To limit its cost, set a `budget`.")
-    inputs = read_inputs(settings, progress or Progress())
+    inputs = read_inputs(settings, progress_from(progress))
     servers: dict[str, Server] = {**settings.models_in_use()}
     if isinstance(settings.embeddings, Server):
         servers["embeddings"] = settings.embeddings

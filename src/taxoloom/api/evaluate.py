@@ -1,8 +1,9 @@
 """`evaluate`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from taxoloom.api.execution import check_ready
 from taxoloom.api.inputs import read_documents, read_prompt
@@ -17,7 +18,10 @@ from taxoloom.evaluation.report import write_report
 from taxoloom.evaluation.scores import Evaluation
 from taxoloom.evaluation.sheet import write_sheet
 from taxoloom.evaluation.workspace import calls_servers, open_workspace
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
+from taxoloom.taxonomy.nested import Node
 
 Place = str | PathLike[str]
 Paths = Sequence[Place] | Place
@@ -41,13 +45,13 @@ def evaluate(
     sheet: str | Path | None = None,
     seed: int = 0,
     ratings: Paths = (),
-    progress: Progress | None = None,
+    progress: Progress | bool = True,
 ) -> Evaluation:
     """Score finished runs and taxonomy files side by side. No run is changed.
 
     `heldout` is a corpus: a path, a list or a DataFrame.
     """
-    progress, paths = progress or Progress(), _paths(trees)
+    progress, paths = progress_from(progress), _paths(trees, path_of_run)
     if not paths:
         raise UserError("Name at least one run or taxonomy file.")
     if threshold is not None and not 0 < threshold < 1:
@@ -114,5 +118,7 @@ def _path(given: Place) -> Path:
     return Path(given).expanduser()
 
 
-def _paths(given: Paths) -> list[Path]:
-    return [_path(each) for each in ([given] if isinstance(given, str | PathLike) else given)]
+def _paths(given: Paths, path: Callable[[Any], Path] = _path) -> list[Path]:
+    if isinstance(given, Iterable) and not isinstance(given, str | Node):
+        return [path(each) for each in given]
+    return [path(given)]

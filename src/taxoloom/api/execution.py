@@ -8,6 +8,7 @@ from pathlib import Path
 from taxoloom.api.review import check_review_points, pause
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document
+from taxoloom.errors import resumable
 from taxoloom.llm.endpoint import chat_endpoints, require_keys
 from taxoloom.runs.calls import Usage
 from taxoloom.runs.folder import RunFolder
@@ -54,13 +55,14 @@ def check_ready(config: Config, documents: Sequence[Document] | None = None) -> 
 
 def execute(config: Config, folder: RunFolder, progress: Progress) -> Result:
     progress.opened(folder.path, folder.calls.usage())
-    if folder.fact("state") != "done":
-        _build(config, folder, progress)
-    # A kill can fall between the end of the graph and the last file.
-    if not folder.taxonomy_file.exists():
-        from taxoloom.outputs.run_files import write_outputs
+    with resumable(f"Go on with: taxoloom.resume({str(folder.path)!r})"):
+        if folder.fact("state") != "done":
+            _build(config, folder, progress)
+        # A kill can fall between the end of the graph and the last file.
+        if not folder.taxonomy_file.exists():
+            from taxoloom.outputs.run_files import write_outputs
 
-        write_outputs(folder)
+            write_outputs(folder)
     return Result(folder.path, current_tree(folder), folder.calls.usage())
 
 

@@ -1,6 +1,6 @@
 """`run` and `resume`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -9,27 +9,33 @@ from taxoloom.api.execution import Result, check_ready, execute
 from taxoloom.api.fork import fork
 from taxoloom.api.inputs import read_inputs
 from taxoloom.api.review import approve, check_points_ahead
-from taxoloom.config.loading import Overrides, load_config
+from taxoloom.config.loading import ConfigOrCorpus, Overrides, load_config
 from taxoloom.errors import UserError
 from taxoloom.llm.batch_files import read_answers
 from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.endpoint import chat_endpoints
 from taxoloom.runs.folder import RunFolder, creating, require_unused, writing
 from taxoloom.runs.history import STAGES
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
 
 
 def run(
-    config: str | Path | Mapping[str, object],
+    config: ConfigOrCorpus,
     out: str | Path | None = None,
     *,
     overrides: Overrides | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool = True,
 ) -> Result:
-    """Build a taxonomy in a new folder: `out`, or the first free one of `runs/NAME`, `runs/NAME-2` and so on."""
-    progress = progress or Progress()
+    """Build a taxonomy in a new folder: `out`, or the first free one of `runs/NAME`, `runs/NAME-2` and so on.
+
+    `config` is a YAML file or a dict. A list or a DataFrame stands for `{"corpus": it}`.
+    """
+    progress = progress_from(progress)
     settings = load_config(config, overrides)
-    path = Path(out).expanduser() if out else _free_folder("run" if isinstance(config, Mapping) else Path(config).stem)
+    name = Path(config).stem if isinstance(config, str | PathLike) else "run"
+    path = Path(out).expanduser() if out else _free_folder(name)
     require_unused(path)
     inputs = read_inputs(settings, progress)
     check_ready(inputs.config, inputs.documents)
@@ -45,21 +51,21 @@ def resume(
     from_stage: str | None = None,
     out: str | Path | None = None,
     reread: bool = True,
-    progress: Progress | None = None,
+    progress: Progress | bool = True,
 ) -> Result:
     """Go on with a run, approving the review that waits. With `from_stage` and `out`, fork it and leave it as it is.
 
     Without `reread`, the run's own copies of its input files stand.
     """
-    progress, overrides = progress or Progress(), overrides or {}
+    progress, overrides = progress_from(progress), overrides or {}
     files = [answers] if isinstance(answers, str | Path) else answers
     if bool(from_stage) != bool(out):
         raise UserError("A fork takes both --from STAGE and --out NEW_DIR.")
     if from_stage and files:
         raise UserError("Hand the answers to the run that asked for them, before you fork it.")
     if from_stage and out:
-        return fork(Path(run), from_stage, Path(out).expanduser(), overrides, progress, reread=reread)
-    with writing(Path(run)) as folder:
+        return fork(path_of_run(run), from_stage, Path(out).expanduser(), overrides, progress, reread=reread)
+    with writing(path_of_run(run)) as folder:
         inputs = changed_inputs(folder, overrides, progress, fork_from=None, reread=reread)
         if folder.fact("state") == "done":
             progress.tell("This run is done. To change it, fork it with --from STAGE --out NEW_DIR.")

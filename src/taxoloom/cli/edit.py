@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from taxoloom.cli.options import Folder
-from taxoloom.cli.terminal import put, say
 from taxoloom.errors import UserError
+from taxoloom.terminal import put, say
 
 _FIELDS = {
     "rename": ("node", "name"),

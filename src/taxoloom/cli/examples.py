@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import taxoloom
-from taxoloom.cli.terminal import put, say
+from taxoloom.terminal import put, say
 
 
 def examples(out: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("examples")) -> None:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from taxoloom.cli.terminal import say
 from taxoloom.errors import UserError
+from taxoloom.terminal import say
 
 
 def serve(

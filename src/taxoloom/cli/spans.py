@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from taxoloom.cli.options import Folder
-from taxoloom.cli.terminal import put
+from taxoloom.terminal import put
 
 
 def spans(

@@ -1,6 +1,5 @@
 """A run's progress on standard error: a live bar on a terminal, and a line per step anywhere."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,60 +9,28 @@ from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as Bar
 
 from taxoloom.api.execution import Result
-from taxoloom.cli.terminal import put, say
-from taxoloom.errors import RunError, RunPaused
-from taxoloom.runs.calls import Call, Usage
-from taxoloom.runs.history import Step
+from taxoloom.errors import SAVED, RunError, RunPaused
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import Telling
+from taxoloom.terminal import put, say
 
-_SECONDS_BETWEEN_LOG_LINES = 15
 
-
-class _TerminalProgress(Progress):
+class _WithBar(Telling):
     def __init__(self, bar: Bar) -> None:
-        self.folder: Path | None = None
+        super().__init__()
         self._bar = bar
         self._task = bar.add_task("reading", total=None, spend="")
-        self._calls = self._tokens = 0
-        self._cost = 0.0
-        self._logged_at = time.monotonic()
-
-    def opened(self, folder: Path, used: Usage) -> None:
-        self.folder, self._calls, self._tokens, self._cost = folder, used.calls, used.tokens, used.cost or 0
-        say(f"Working in {folder}")
 
     def began(self, stage: str, agent: str) -> None:
+        super().began(stage, agent)
         self._bar.remove_task(self._task)
-        self._task = self._bar.add_task(f"{stage}: {agent}", total=None, spend=self._spend())
+        self._task = self._bar.add_task(self.step, total=None, spend=self.spend)
 
     def expect(self, items: int) -> None:
-        self._bar.reset(self._task, total=items, spend=self._spend())
+        self._bar.reset(self._task, total=items, spend=self.spend)
 
     def advance(self, items: int) -> None:
-        self._bar.update(self._task, advance=items, spend=self._spend())
-        if items and self._bar.disable and time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES:
-            task = self._bar.tasks[0]
-            total = f" of {task.total:,.0f}" if task.total else ""
-            self._log(f"{task.description:<26} {task.completed:,.0f}{total} items")
-
-    def called(self, call: Call) -> None:
-        self._calls += call.source != "cache"
-        self._tokens += call.input_tokens + call.output_tokens
-        self._cost += call.cost or 0
-
-    def ended(self, step: Step) -> None:
-        self._log(f"{f'{step.stage}: {step.agent}':<26} {step.seconds:6.1f} s {step.nodes:>7,} nodes")
-
-    def tell(self, message: str) -> None:
-        say(message)
-
-    def _log(self, line: str) -> None:
-        self._logged_at = time.monotonic()
-        say(f"{line}  {self._spend()}".rstrip())
-
-    def _spend(self) -> str:
-        cost = f", cost {self._cost:,.4f}" if self._cost else ""
-        return f"{self._calls:,} calls, {self._tokens:,} tokens{cost}" if self._calls else ""
+        self._bar.update(self._task, advance=items, spend=self.spend)
 
 
 @contextmanager
@@ -78,7 +45,7 @@ def showing(way_on: str) -> Iterator[Progress]:
         transient=True,
         disable=not console.is_terminal,
     )
-    progress = _TerminalProgress(bar)
+    progress = _WithBar(bar) if console.is_terminal else Telling()
     try:
         with bar:
             yield progress
@@ -100,4 +67,4 @@ def watch(work: Callable[[Progress], Result]) -> None:
 
 
 def _saved(folder: Path | None, way_on: str) -> str:
-    return f"\nThe work so far is saved. {way_on.format(folder=folder)}" if folder else ""
+    return f"\n{SAVED} {way_on.format(folder=folder)}" if folder else ""

@@ -2,14 +2,14 @@
 
 import copy
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
-from taxoloom.config.inputs import IN_MEMORY, with_data_held
+from taxoloom.config.inputs import IN_MEMORY, HeldData, held, with_data_held
 from taxoloom.config.problems import describe
 from taxoloom.config.schema import Config
 from taxoloom.config.source import Source, check_size, read_source
@@ -17,19 +17,22 @@ from taxoloom.errors import UserError
 
 Raw = dict[str, Any]
 Overrides = Mapping[str, object]
+ConfigOrCorpus = str | Path | Mapping[str, object] | Iterable[object]
 
 _SWITCHES = ("filter", "expander", "enricher")
 
 
-def load_config(
-    config: str | Path | Mapping[str, object], overrides: Overrides | None = None, *, base: Path | None = None
-) -> Config:
+def load_config(config: ConfigOrCorpus, overrides: Overrides | None = None, *, base: Path | None = None) -> Config:
     """Paths in a file are relative to it; those in a mapping or an override, to `base` or the working folder."""
     base = base or Path.cwd()
+    if isinstance(corpus := held(config), HeldData):
+        config = {"corpus": corpus}
     if isinstance(config, Mapping):
         source, folder = Source("the config", copy.deepcopy(with_data_held(config)), {}), base
-    else:
+    elif isinstance(config, str | os.PathLike):
         source, folder = read_source(Path(config).expanduser()), Path(config).expanduser().resolve().parent
+    else:
+        raise UserError(f"A config is the path of a YAML file, or a dict. This is a {type(config).__name__}.")
     raw = source.data
     _spell_out(raw)
     _anchor_paths(raw, folder)

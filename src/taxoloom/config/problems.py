@@ -48,13 +48,24 @@ def _explain(details: ErrorDetails, place: Place) -> str:
     if place[-1:] in (("api_key",), ("api_key_env",)):
         return "keep the key in an environment variable, and give that variable's name as api_key_env"
     if _is_unknown_key(details):
-        nearest = difflib.get_close_matches(place[-1].casefold(), _keys_at(place[:-1]), n=1, cutoff=0)
+        nearest = _in_sections(place) or difflib.get_close_matches(
+            place[-1].casefold(), _keys_at(place[:-1]), n=1, cutoff=0
+        )
         return f"unknown key; the nearest valid one is {nearest[0]}" if nearest else "unknown key"
     if details["type"] == "missing":
         return "this key is needed"
     if details["type"] == "model_type":
         return f"needs keys under it, out of: {', '.join(keys)}"
     return details["msg"].removeprefix("Value error, ").removeprefix("Input ")
+
+
+def _in_sections(place: Place) -> list[str]:
+    """Where a key that was put at the top level belongs."""
+    return [
+        f"{name}.{place[0]}"
+        for name, field in Config.model_fields.items()
+        if len(place) == 1 and place[0] in getattr(field.annotation, "model_fields", ())
+    ]
 
 
 def _keys_at(place: Place) -> list[str]:

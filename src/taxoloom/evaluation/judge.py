@@ -44,7 +44,7 @@ class Judge:
             Batch([Item(each, asked[each].item) for each in keys], lambda keys: asked[keys[0]].shared)
             for keys in groups.values()
         ]
-        run.progress.began("evaluate", role.name)
+        begin_asking(run, role.name)
         try:
             decisions = run.decide(role, batches, dict, lambda each, answer: accepts(asked[each], answer))
         except RunPaused as pause:
@@ -54,3 +54,9 @@ class Judge:
         self.models[endpoint.settings.model] = None
         self.unanswered += len(asked.keys() - verdicts.keys())
         return lambda query: role.entry.model_validate(found) if (found := verdicts.get(key(query))) else None
+
+
+def begin_asking(run: Run, role: str) -> None:
+    """An evaluation saves no steps, so each is told of as it begins."""
+    run.progress.began("evaluate", role)
+    run.progress.tell(f"evaluate: {role}")

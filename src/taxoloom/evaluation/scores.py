@@ -1,10 +1,14 @@
 """The result of an evaluation, as Python and the JSON have it."""
 
+from collections.abc import Iterator
+
 from pydantic import BaseModel
 
 from taxoloom.evaluation.metrics import METRICS
+from taxoloom.evaluation.scores_text import score_lines
 from taxoloom.runs.calls import Usage
 from taxoloom.taxonomy.names import name_key
+from taxoloom.terminal import Shown
 
 Scores = dict[str, float | None]
 
@@ -26,7 +30,7 @@ class Agreement(BaseModel):
     """Krippendorff's alpha for interval data, by dimension and for `all`."""
 
 
-class Evaluation(BaseModel):
+class Evaluation(Shown, BaseModel):
     embedder: str
     threshold: float
     threshold_source: str
@@ -40,6 +44,9 @@ class Evaluation(BaseModel):
     agreement: Agreement | None = None
     notes: list[str]
     usage: Usage
+
+    def printout(self) -> Iterator[str]:
+        return score_lines(self)
 
     def measured(self) -> list[str]:
         return [key for key in METRICS if any(tree.scores[key] is not None for tree in self.trees)]

@@ -12,7 +12,8 @@ from taxoloom.agents.inducer.extractor import extract
 from taxoloom.config.models import Server
 from taxoloom.config.schema import Config
 from taxoloom.corpus.document import Document
-from taxoloom.errors import RunPaused
+from taxoloom.errors import RunPaused, resumable
+from taxoloom.evaluation.judge import begin_asking
 from taxoloom.llm.batch_files import clear_requests, hand_over, read_answers
 from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.endpoint import chat_endpoints
@@ -36,7 +37,7 @@ class Workspace:
         if not run.is_local:
             reader.panel = run.panel
         run.folder.calls.step = 0
-        run.progress.began("evaluate", "extractor")
+        begin_asking(run, "extractor")
         extract(reader)
         return [raw.label for raw in reader.types.values()]
 
@@ -64,6 +65,7 @@ def open_workspace(
         folder.set_facts(config=config.model_dump(mode="json"), prompts=prompts)
         folder.calls.stage = "evaluate"
         if out:
+            stack.enter_context(resumable("To go on, repeat this call."))
             progress.opened(folder.path, folder.calls.usage())
         for file in answers:
             progress.tell(read_answers(folder, file, chat_endpoints(config)))

@@ -1,6 +1,7 @@
 """Where a run stands."""
 
-from os import PathLike, fspath
+from collections.abc import Iterator
+from os import PathLike
 from typing import Literal
 
 from pydantic import BaseModel
@@ -8,7 +9,10 @@ from pydantic import BaseModel
 from taxoloom.runs.calls import Usage
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import STAGES, Step
+from taxoloom.runs.naming import path_of_run
+from taxoloom.runs.status_text import status_lines
 from taxoloom.runs.working import command_of
+from taxoloom.terminal import Shown
 
 RunState = Literal["running", "interrupted", "paused", "failed", "done"]
 
@@ -20,7 +24,7 @@ class StageStatus(BaseModel):
     usage: Usage
 
 
-class Status(BaseModel):
+class Status(Shown, BaseModel):
     state: RunState
     command: Literal["run", "evaluate", "classify"] = "run"
     """Whose folder it is. All but a run go on when their command is repeated."""
@@ -43,11 +47,18 @@ class Status(BaseModel):
     usage: Usage
     held_tokens: int
     """The most that requests without a reply, such as those in flight or timed out, may be billed."""
+    _folder: str = "DIR"
+
+    def printout(self) -> Iterator[str]:
+        return status_lines(self, self._folder)
 
 
 def status(run: str | PathLike[str]) -> Status:
-    with RunFolder(fspath(run)) as folder:
-        return status_of(folder)
+    """A run's stages, checkpoints, calls, tokens and cost, and what it is waiting for."""
+    with RunFolder(path_of_run(run)) as folder:
+        found = status_of(folder)
+    found._folder = str(folder.path)
+    return found
 
 
 def status_of(folder: RunFolder) -> Status:

@@ -2,9 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from os import PathLike, fspath
+from os import PathLike
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -12,8 +13,11 @@ from taxoloom.errors import UserError
 from taxoloom.runs.calls import SELECT_CALLS, Call, Outcome, Source
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import Change, stage_named
+from taxoloom.runs.naming import path_of_run
+from taxoloom.runs.trace_text import call_lines, trace_lines
 from taxoloom.taxonomy.changes import names_near
 from taxoloom.taxonomy.names import name_key
+from taxoloom.terminal import Shown
 
 
 class Message(BaseModel):
@@ -21,7 +25,7 @@ class Message(BaseModel):
     content: str
 
 
-class TraceEntry(BaseModel):
+class TraceEntry(Shown, BaseModel):
     id: int
     stage: str
     step: int
@@ -41,6 +45,18 @@ class TraceEntry(BaseModel):
     reply: str
     edits: list[Change]
 
+    def printout(self) -> Iterator[str]:
+        return call_lines(self)
+
+
+class Trace(Shown, list[TraceEntry]):
+    def __init__(self, entries: Sequence[TraceEntry], folder: Path, *, is_one_call: bool, is_of_a_node: bool) -> None:
+        super().__init__(entries)
+        self.folder, self.is_one_call, self.is_of_a_node = folder, is_one_call, is_of_a_node
+
+    def printout(self) -> Iterator[str]:
+        return trace_lines(self)
+
 
 def trace(
     run: str | PathLike[str],
@@ -50,9 +66,9 @@ def trace(
     stage: str | None = None,
     node: str | None = None,
     failed: bool = False,
-) -> list[TraceEntry]:
+) -> Trace:
     """Calls in order. With `node`, a name or an id: the calls that changed it, with only its edits."""
-    with RunFolder(fspath(run)) as folder:
+    with RunFolder(path_of_run(run)) as folder:
         conditions = {"used = ?": 1, "calls.id = ?": call, "agent = ?": agent and _agent_named(folder, agent)}
         conditions |= {"stage = ?": stage and stage_named(stage), "outcome != ?": "ok" if failed else None}
         changes = _changes(folder, call, node)
@@ -63,7 +79,7 @@ def trace(
         calls = [Call(**row) for row in folder.db.execute(query, list(given.values()))]
     if call is not None and not calls:
         raise UserError(f"The run has no call {call} that matches. List the calls with: taxoloom trace {folder.path}")
-    return _entries(calls, changes)
+    return Trace(_entries(calls, changes), folder.path, is_one_call=call is not None, is_of_a_node=bool(node))
 
 
 def _changes(folder: RunFolder, call: int | None, node: str | None) -> list[Change]:

@@ -5,14 +5,21 @@ from pathlib import Path
 
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import RunFolder
-from taxoloom.taxonomy.nested import Node, nest, read_taxonomy
+from taxoloom.runs.naming import path_of_run
+from taxoloom.taxonomy.nested import Node, check_depth, nest, read_taxonomy
 
 
-def show(run: str | PathLike[str]) -> Node:
-    """The tree of a run as far as it has got, or of a taxonomy file."""
-    if Path(run).is_file():
-        return read_taxonomy(Path(run))
-    with RunFolder(Path(run)) as folder:
+def show(run: str | PathLike[str] | Node, *, depth: int | None = None) -> Node:
+    """The tree of a run as far as it has got, or of a taxonomy file. `depth` keeps to so many levels."""
+    check_depth(depth)
+    root = run if isinstance(run, Node) else _tree_at(path_of_run(run))
+    return root.down_to(depth) if depth else root
+
+
+def _tree_at(path: Path) -> Node:
+    if path.is_file():
+        return read_taxonomy(path)
+    with RunFolder(path) as folder:
         return current_tree(folder)
 
 

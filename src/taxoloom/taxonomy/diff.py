@@ -6,8 +6,10 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from taxoloom.taxonomy.diff_text import diff_lines
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.nested import Node
+from taxoloom.terminal import Shown
 
 Kind = Literal["added", "removed", "moved", "renamed", "merged", "redefined"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -39,7 +41,7 @@ class Mentions(BaseModel):
     only_after: int
 
 
-class Diff(BaseModel):
+class Diff(Shown, BaseModel):
     related: bool
     """Whether the two have a common past, so that nodes were matched by their ids."""
     added: list[Difference] = []
@@ -50,6 +52,12 @@ class Diff(BaseModel):
     redefined: list[Difference] = []
     mentions: Mentions | None = None
     """Known only between two runs."""
+
+    def by_kind(self) -> dict[Kind, list[Difference]]:
+        return {kind: getattr(self, kind) for kind in KINDS}
+
+    def printout(self) -> Iterator[str]:
+        return diff_lines(self)
 
 
 class Side:

@@ -15,15 +15,15 @@ _CHILDREN_IN_NOTEBOOK = 50
 _LONGEST_TEXT = 200
 
 
-def as_text(root: "Node", depth: int | None = None, definitions: bool = False) -> str:
-    def lines(node: "Node", indent: str, level: int) -> Iterator[str]:
-        for child in node.children if depth is None or level < depth else []:
+def as_text(root: "Node", definitions: bool = False) -> str:
+    def lines(node: "Node", indent: str) -> Iterator[str]:
+        for child in node.children:
             last = child is node.children[-1]
             definition = f": {tidy(child.definition)}" if definitions and child.definition else ""
             yield f"{indent}{'└─' if last else '├─'} {tidy(child.name)} ({_marks(child)}){definition}"
-            yield from lines(child, indent + ("   " if last else "│  "), level + 1)
+            yield from lines(child, indent + ("   " if last else "│  "))
 
-    return "\n".join([f"{tidy(root.name)} ({root.count:,})", *lines(root, "", 0)])
+    return "\n".join([f"{tidy(root.name)} ({root.count:,})", *lines(root, "")])
 
 
 def as_html(root: "Node") -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from numbers import Integral
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +11,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.display import as_html, as_text
 from taxoloom.taxonomy.tree import ROOT, Origin, Taxonomy
+from taxoloom.terminal import Shown, harmless
 from taxoloom.textfiles import open_utf8
 
 FORMAT_VERSION = 1
 
 
-class Node(BaseModel):
+class Node(Shown, BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: str = ""
@@ -40,8 +42,15 @@ class Node(BaseModel):
         for child in self.children:
             yield from child.walk()
 
+    def down_to(self, depth: int) -> "Node":
+        """A copy with only so many levels below it. Its counts still cover the rest."""
+        return self.model_copy(update={"children": [child.down_to(depth - 1) for child in self.children if depth]})
+
+    def printout(self) -> list[str]:
+        return [as_text(self)]
+
     def __str__(self) -> str:
-        return as_text(self)
+        return harmless(as_text(self))
 
     def _repr_html_(self) -> str:
         return as_html(self)
@@ -75,6 +84,11 @@ def nest(tree: Taxonomy, mentions_by_type: Mapping[str, int], labels: Mapping[st
         )
 
     return nested(ROOT)
+
+
+def check_depth(depth: object) -> None:
+    if depth is not None and not (isinstance(depth, Integral) and int(depth) >= 1):
+        raise UserError(f"The depth is {depth!r}. It must be at least 1, and a whole number.")
 
 
 def read_taxonomy(path: Path) -> Node:
