@@ -23,7 +23,7 @@ from taxoloom.taxonomy.editor import Editor
 from taxoloom.taxonomy.tree import Taxonomy
 from taxoloom.vectors.classical import ClassicalEmbedder
 from taxoloom.vectors.embedder import Embedder
-from taxoloom.vectors.local import ENGLISH, MULTILINGUAL, LocalEmbedder
+from taxoloom.vectors.local import ENGLISH, MULTILINGUAL, LocalEmbedder, needs_download
 from taxoloom.vectors.naming import Namer
 from taxoloom.vectors.store import StoredEmbedder
 from taxoloom.vectors.workers import Workers, open_workers
@@ -159,6 +159,8 @@ class Run:
         else:
             name = chosen or (ENGLISH if self.language == "english" else MULTILINGUAL)
             embed, workers = LocalEmbedder(name).embed, self.workers
+        if chosen is None and needs_download(model := ENGLISH if name == LEARNED_EMBEDDER else name):
+            self.progress.tell(f"The embedder {model} is downloaded from Hugging Face on its first use.")
         self.folder.set_facts(embedder=name)
         stored = StoredEmbedder(name, embed, self.folder.vectors_file, self.progress, workers=workers)
         self._closing.callback(stored.close)

@@ -1,11 +1,12 @@
 from collections.abc import Sequence
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from taxoloom.vectors.classical import ClassicalEmbedder
 from taxoloom.vectors.embedder import Vectors, unit
-from taxoloom.vectors.event_types import domain_scores, group_types, type_vectors
+from taxoloom.vectors.event_types import NO_DOMAIN, domains_of_types, group_types, type_vectors
 
 ANNALS = ["王遂攻邢，殺其守。", "夏，大雨，河溢。", "秋，祭於廟。", "冬，誅其黨，乃祀天。"]
 
@@ -89,22 +90,35 @@ def test_identical_types_share_one_leaf(size: int) -> None:
 def test_a_type_goes_to_the_domain_that_describes_it_unless_it_is_an_example() -> None:
     labels = ["aab", "ccd", "Aaab"]
     domains = [("a", "ab, b", []), ("c", "cd, d", ["AAAB"])]
-    scores = domain_scores(Letters().embed(labels), [3, 2, 1], labels, domains, Letters())
-    assert scores.dtype == np.float32
-    assert scores.argmax(axis=1).tolist() == [0, 1, 1]
+    chosen = domains_of_types(Letters().embed(labels), [3, 2, 1], labels, domains, Letters())
+    assert chosen.tolist() == [0, 1, 1]
 
 
 def test_one_type_and_no_type_are_scored() -> None:
     domains = [("a", "", []), ("c", "", [])]
-    assert domain_scores(Letters().embed(["c"]), [1], ["c"], domains, Letters()).argmax() == 1
-    assert domain_scores(Letters().embed([]), [], [], domains, Letters()).shape == (0, 2)
+    assert domains_of_types(Letters().embed(["c"]), [1], ["c"], domains, Letters()).tolist() == [1]
+    assert domains_of_types(Letters().embed([]), [], [], domains, Letters()).tolist() == []
 
 
 def test_classical_types_find_their_domains(classical: ClassicalEmbedder) -> None:
     labels = ["襲", "伐", "祠", "禱", "雹", "雪"]
     domains = [("軍事", "用兵交戰", ["攻"]), ("禮儀", "祭告宗廟", ["祭"]), ("自然", "風雨水旱", [])]
-    scores = domain_scores(classical.embed(labels), [1] * 6, labels, domains, classical)
-    assert scores.argmax(axis=1).tolist() == [0, 0, 1, 1, 2, 2]
+    chosen = domains_of_types(classical.embed(labels), [1] * 6, labels, domains, classical)
+    assert chosen.tolist() == [0, 0, 1, 1, 2, 2]
+
+
+def test_types_that_are_like_no_domains_examples_get_none() -> None:
+    random = np.random.default_rng(0)
+    families = np.repeat(np.arange(40), 5)
+    vectors = unit(np.eye(64, dtype=np.float32)[families] + random.normal(0, 0.02, (200, 64)).astype(np.float32))
+    labels = [f"type {number}" for number in range(200)]
+    embedder = SimpleNamespace(embed=lambda texts: np.tile(np.eye(64, dtype=np.float32)[63], (len(texts), 1)))
+    domains = [("first", "", labels[:2]), ("second", "", labels[5:7])]
+    chosen = domains_of_types(vectors, [1] * 200, labels, domains, embedder)
+    assert chosen[:10].tolist() == [0] * 5 + [1] * 5
+    assert np.mean(chosen[10:] == NO_DOMAIN) > 0.9
+    described = [("first", "", []), ("second", "", [])]
+    assert NO_DOMAIN not in domains_of_types(vectors, [1] * 200, labels, described, embedder)
 
 
 def test_a_lone_type_has_nothing_to_be_set_apart_from() -> None:

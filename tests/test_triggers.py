@@ -98,3 +98,14 @@ def test_the_order_of_texts_does_not_matter(language: Language) -> None:
 def test_the_glossary_tells_verbs_from_nouns_and_leaves_out_names() -> None:
     assert (verb_share("诛"), verb_share("太守"), verb_share("洛阳")) == (1, 0, None)
     assert not any("surname" in sense for sense in glossary()["王"])
+
+
+def test_a_known_word_is_a_trigger_unless_it_is_negated():
+    texts = ["三月，大赦天下。", "是歲不大赦。", "郡國蝗起。"]
+
+    def words(known):
+        return [[trigger.lemma for trigger in found] for found in find_triggers(texts, "classical_chinese", known)]
+
+    assert not {"大赦", "蝗"} & {word for found in words([]) for word in found}
+    amnesty, refusal, locusts = words(["大赦", "蝗"])
+    assert ("大赦" in amnesty, "大赦" in refusal, "蝗" in locusts) == (True, False, True)

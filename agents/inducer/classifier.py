@@ -10,7 +10,7 @@ from taxoloom.llm.replies import Answer
 from taxoloom.taxonomy.edits import Assign, SetAside
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.tree import ROOT
-from taxoloom.vectors.event_types import domain_scores
+from taxoloom.vectors.event_types import NO_DOMAIN, domains_of_types
 
 _SAMPLES = 2
 
@@ -37,7 +37,7 @@ def classify(run: Run) -> None:
     items = type_items(run)
 
     def propose() -> dict[str, Classified]:
-        scores = domain_scores(
+        chosen = domains_of_types(
             vectors_of_types(run, keys),
             [raw.mentions for raw in run.types.values()],
             [raw.label for raw in run.types.values()],
@@ -45,7 +45,8 @@ def classify(run: Run) -> None:
             run.embedder,
         )
         return {
-            key: Classified(domain=domains[best].name) for key, best in zip(keys, scores.argmax(axis=1), strict=True)
+            key: Classified(domain="none" if best == NO_DOMAIN else domains[best].name)
+            for key, best in zip(keys, chosen, strict=True)
         }
 
     place_types(run, [Batch(items, lambda _: shown)], propose, domain_choices(run, nodes))

@@ -69,7 +69,8 @@ def extract(run: Run) -> None:
 
 
 def _read_locally(run: Run) -> dict[str, Reading]:
-    triggers = find_triggers(run.distinct_texts, run.language)
+    examples = [example for domain in run.config.domains for example in domain.examples]
+    triggers = find_triggers(run.distinct_texts, run.language, examples)
     words = Counter(trigger.lemma for found in triggers for trigger in found)
     asked = {"documents": len(run.distinct_texts), "language": run.language}
     run.note(ROLE.name, asked, {"mentions": words.total(), "commonest": dict(words.most_common(_TRACED_TYPES))})

@@ -14,7 +14,8 @@ class Domain(Section):
     description: str = Field("", max_length=2000)
     """What belongs in it."""
     examples: list[Text] = []
-    """Words or types that belong in it. They matter most without a model."""
+    """Words or types that belong in it. Without a model, two or more let it refuse a type that is like none of them,
+    and in Classical Chinese each counts as a word for an event."""
 
 
 class Inducer(Section):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from taxoloom.taxonomy.names import name_key
 from taxoloom.vectors.embedder import Embedder, Labels, Vectors, unit
@@ -13,6 +12,8 @@ from taxoloom.vectors.neighbours import closest, sums
 from taxoloom.vectors.vocabulary import verb_vectors
 from taxoloom.vectors.ward import ward_linkage
 
+NO_DOMAIN = -1
+
 _PASSAGES = 8
 _PASSAGE_WEIGHT = 0.75
 # Leaves grow slowly with the list: 2 types each among 10, 4 among 100, 8 among 1,000.
@@ -20,6 +21,9 @@ _LEAF_EXPONENT = 0.7
 _NEIGHBOURS = 10
 _PHRASE_END = re.compile("[,;:.，；：。、]")
 _NEIGHBOURS_SAY = 0.6
+# A type fits a domain if it is as near to it as this share of all pairs of types are to each other.
+_RELATED_PAIRS = 0.04
+_FEWEST_EXAMPLES, _FEWEST_TO_REFUSE = 2, 150
 
 
 def type_vectors(labels: Sequence[str], passages: Sequence[Sequence[str]], embedder: Embedder) -> Vectors:
@@ -58,16 +62,16 @@ def group_types(vectors: Vectors, counts: Sequence[int], granularity: float = 1.
     return np.asarray(np.argsort(by_mentions)[groups], dtype=np.int64)
 
 
-def domain_scores(
+def domains_of_types(
     vectors: Vectors,
     counts: Sequence[int],
     labels: Sequence[str],
     domains: Sequence[tuple[str, str, Sequence[str]]],
     embedder: Embedder,
-) -> NDArray[np.float32]:
-    """Types by domains; the largest score of a row marks the type's domain."""
-    if not len(vectors) or not domains:
-        return np.zeros((len(vectors), len(domains)), dtype=np.float32)
+) -> Labels:
+    """Each type's domain, or NO_DOMAIN."""
+    if not len(vectors):
+        return np.zeros(0, dtype=np.int64)
     rows = {name_key(label): row for row, label in reversed(list(enumerate(labels)))}
     keys = [name_key(label) for label in labels]
     given = np.array([np.isin(keys, list(map(name_key, examples))) for _, _, examples in domains]).T
@@ -75,11 +79,20 @@ def domain_scores(
     centres = unit(np.array([found.sum(axis=0) for found in anchors]))
     # A domain is a whole and a collection of unlike things, so both its centre and its nearest anchors count.
     scores = vectors @ unit(centres - centres.mean(axis=0)).T
-    scores += np.array([np.sort(vectors @ found.T, axis=1)[:, -2:].mean(axis=1) for found in anchors]).T
+    nearness = np.array([np.sort(vectors @ found.T, axis=1)[:, -2:].mean(axis=1) for found in anchors]).T
+    scores += nearness
     # Some descriptions are a little like everything. Only half of that is removed: some domains are large.
     scores -= 0.5 * scores.mean(axis=0)
     scores = _shared_with_neighbours(scores, vectors, counts)
-    return np.asarray(scores + (np.ptp(scores) + 1) * given, dtype=np.float32)
+    best = (scores + (np.ptp(scores) + 1) * given).argmax(axis=1)
+    # Only examples from the corpus are on the scale of its types, so a domain without them takes all comers.
+    may_refuse = (given.sum(axis=0) >= _FEWEST_EXAMPLES)[best] & ~given.any(axis=1)
+    if len(vectors) < _FEWEST_TO_REFUSE or not may_refuse.any():
+        return np.asarray(best)
+    fit = _shared_with_neighbours(np.take_along_axis(nearness, best[:, None], axis=1), vectors, counts)[:, 0]
+    sample = vectors[:: 1 + len(vectors) // 1000]
+    related = np.quantile((sample @ sample.T)[np.triu_indices(len(sample), 1)], 1 - _RELATED_PAIRS)
+    return np.where(may_refuse & (fit < related), NO_DOMAIN, best)
 
 
 def _anchors(

@@ -66,6 +66,16 @@ class LocalEmbedder:
         return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, pieces[:-1])])))
 
 
+def needs_download(name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return not try_to_load_from_cache(_ONNX_REPOSITORY if _runs_on_onnx(name) else name, "tokenizer.json")
+
+
+def _runs_on_onnx(name: str) -> bool:
+    return name == ENGLISH and not _has_gpu()
+
+
 def _pieces(text: str, window: int) -> list[str]:
     # Lone surrogates, which JSON allows, are refused by tokenizers.
     encoded = text.encode(errors="replace")
@@ -81,7 +91,7 @@ def _pieces(text: str, window: int) -> list[str]:
 @cache
 def _load(name: str) -> _Model:
     with quiet():
-        return _load_onnx() if name == ENGLISH and not _has_gpu() else _load_torch(name)
+        return _load_onnx() if _runs_on_onnx(name) else _load_torch(name)
 
 
 def _has_gpu() -> bool:

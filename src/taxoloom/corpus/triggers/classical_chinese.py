@@ -7,7 +7,7 @@ rare to judge. The evidence adds up as log odds.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -45,6 +45,7 @@ _MAKING = f"(?<![所可足何是无难])以(?![为爲其此之])[{HAN}、]{{1,16
 _SMOOTHING = 1.5
 # The odds that a trigger needs, by the corpus's size: a small one has little evidence to offer.
 _BAR_BY_LOG_SIZE = ((4, 6), (2.9, 3.6))
+_KNOWN_ODDS = 1.5
 _WORD_BOND, _SET_PHRASE_BOND = 0.04, 0.15
 
 
@@ -80,6 +81,11 @@ class _Stream:
         found[[match.end() for match in re.finditer(pattern, self.text)]] = True
         return found
 
+    def starts_of(self, words: Collection[str], width: int) -> Mask:
+        """Where those of the words that have this width begin."""
+        listed = "|".join(re.escape(simplified(word)) for word in words if len(word) == width)
+        return self.after(f"(?=(?:{listed or '(?!)'}))")
+
     def lift(self, slot: Mask | Scores, width: int) -> Scores:
         """The log of how much more often than chance each word fills a slot; near 0 for a rare word."""
         words = self.characters if width == 1 else self.pairs
@@ -96,14 +102,21 @@ class _Stream:
         return self.after(f"{_DATE}(?:(?![以为爲])[{HAN}]){{0,10}}?(?=[{HAN}]{{{width}}}。)")
 
 
-def find(texts: Sequence[str]) -> list[list[Trigger]]:
-    """The triggers of each text, of one or two characters, labelled as the text writes them."""
+def find(texts: Sequence[str], known: Collection[str] = ()) -> list[list[Trigger]]:
+    """The triggers of each text, of one or two characters, labelled as the text writes them.
+
+    A `known` word reports events, though not where it is negated or, if it is one character, part of a longer word.
+    """
     stream = _Stream(texts)
     if not stream.content.any():
         return [[] for _ in texts]
-    odds = _verb_odds(stream, 1)
+    odds, affirmed = _verb_odds(stream, 1), ~_previous(stream.among(_NEGATIONS))
+    odds = np.where(stream.starts_of(known, 1) & affirmed, np.maximum(odds, _KNOWN_ODDS), odds)
     single = _single_triggers(stream, odds)
     double = _double_triggers(stream, single, stream.content & (odds > 0))
+    given = stream.starts_of(known, 2) & affirmed
+    given &= ~_previous(given)
+    double = given | (double & ~_previous(given) & ~_next(given))
     starts = np.flatnonzero(double | (single & ~_previous(double)))
     owners = np.searchsorted(stream.starts, starts, side="right") - 1
     found: list[list[Trigger]] = [[] for _ in texts]
