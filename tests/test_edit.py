@@ -17,6 +17,7 @@ from taxoloom import UserError
 from taxoloom.api.edit import outline
 from taxoloom.errors import EditConflict
 from taxoloom.runs.folder import RunFolder
+from taxoloom.taxonomy.changes import names_near
 from taxoloom.taxonomy.nested import Node
 from tests.finished import REVIEWS, run_on
 from tests.simulated.trial import Trial, command
@@ -114,6 +115,8 @@ def test_a_person_can_change_a_domain(events):
         ({"op": "rename", "node": "Siege", "name": "RAID"}, "already has a “RAID”"),
         ({"op": "rename", "node": "Siege", "name": " "}, "blank"),
         ({"op": "remove", "node": "Seige"}, "Nearest: Siege"),
+        ({"op": "remove", "node": "SEIGE"}, "Nearest: Siege"),
+        ({"op": "remove", "node": "War > Seige"}, "Nearest: Siege"),
         ({"op": "remove", "node": "root"}, "root stays"),
         ({"op": "remove", "node": "Fire"}, r"2 nodes are named “Fire”.*War > Fire.*"),
         ({"op": "merge", "node": "Siege"}, "`into`: Field required"),
@@ -142,7 +145,9 @@ def test_a_stale_version_is_a_conflict_even_after_an_undo(events):
 
 def test_documents_stay_in_leaves_or_are_unplaced_with_a_reason(documents):
     (first, second, *_), before = leaves(documents), rows(documents)
-    taxoloom.edit(documents, [{"op": "add", "parent": first.id, "name": "Mine"}, {"op": "remove", "node": second.id}])
+    changes = [{"op": "add", "parent": first.id, "name": "Mine"}, {"op": "remove", "node": second.id}]
+    (told,) = [line for line in taxoloom.edit(documents, changes).summaries if "unplaced" in line]
+    assert told.startswith(f"left {second.count} mentions unplaced") and "merge it" in told
     assert children(documents, first.name) == {"Mine": 0, f"{first.name} (other)": first.count}
     reasons = Counter(row["reason"] for row in rows(documents) if not row["node_id"])
     assert reasons == {f"a person removed “{second.name}”": second.count}
@@ -153,6 +158,11 @@ def test_a_parent_whose_children_all_go_keeps_their_documents(documents):
     parent = next(n for n in nodes(documents).values() if n.children and not any(c.children for c in n.children))
     taxoloom.edit(documents, [{"op": "remove", "node": child.id} for child in parent.children])
     assert sum(row["node_id"] == parent.id for row in rows(documents)) == parent.count
+
+
+def test_one_mistyped_word_finds_a_longer_name():
+    names = ["Praise", "account, updates and Snapchat", "crashes and updates"]
+    assert (names_near("crashs", names), names_near("zebra", names)) == (names[2:], [])
 
 
 def test_a_split_follows_the_names_given_and_each_part_can_be_removed(tmp_path):

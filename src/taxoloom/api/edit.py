@@ -8,6 +8,7 @@ from pathlib import Path
 
 from taxoloom.errors import EditConflict, UserError
 from taxoloom.runs.folder import RunFolder, writing
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.outline import offer_outline, outline_file, refresh_outline, take_outline
 from taxoloom.runs.revision import Revision
 from taxoloom.runs.status import is_editable
@@ -57,7 +58,7 @@ def outline(run: str | PathLike[str]) -> tuple[Path, Path | None]:
 
 @contextmanager
 def _editing(run: str | PathLike[str]) -> Iterator[RunFolder]:
-    with writing(Path(run)) as folder:
+    with writing(path_of_run(run)) as folder:
         if not is_editable(folder) or not folder.history.steps():
             raise UserError(
                 f"Only a run that is done or waits for a review can be edited. See: taxoloom status {folder.path}"

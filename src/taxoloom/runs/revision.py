@@ -21,6 +21,10 @@ def is_sorting_types(folder: RunFolder) -> bool:
     return folder.fact("review") == "domains" and bool(config["domains"] or config["seed"])
 
 
+def _counted(mentions: int) -> str:
+    return f"{mentions:,} mention{'s' * (mentions != 1)}"
+
+
 class Revision:
     def __init__(self, folder: RunFolder) -> None:
         tree = folder.history.latest_tree()
@@ -51,9 +55,7 @@ class Revision:
 
     def hand_down(self, edit: Assign, mentions: int) -> None:
         """Told in mentions, since the names of raw types would mean nothing to whoever split the node."""
-        self.apply(edit)
-        summary = f"put {mentions:,} mention{'s' * (mentions != 1)} in “{self.tree[edit.node].name}”"
-        self._editor.log[-1] = self._editor.log[-1]._replace(summary=summary)
+        self._apply_as(edit, f"put {_counted(mentions)} in “{self.tree[edit.node].name}”")
 
     def mentions_at(self, node: str) -> dict[int, str]:
         """Those that lie at the node itself, each with its type."""
@@ -104,14 +106,24 @@ class Revision:
             for number in sorted(self._fallen_mentions.keys() & concept.claimed):
                 mentions[self._fallen_mentions[number]][number] = concept.claimed[number]
         for reason, keys in types.items():
-            self.apply(SetAside(types=keys, reason=reason))
+            claims = self.tree.index.claims
+            count = sum(number not in claims for key in keys for number in self._mentions_of[key])
+            self._unplace(SetAside(types=keys, reason=reason), count)
         for reason, claimed in mentions.items():
             # Only a type can be unplaced. So its other mentions are claimed where they lie, and it goes with these.
             keys = sorted(set(claimed.values()) - self.tree.unplaced.keys())
             for key in keys:
                 if staying := {n: key for n in self._mentions_of[key] if n not in self.tree.index.claims}:
                     self.apply(Assign(node=self.tree.index.homes[key], mentions=staying))
-            self.apply(SetAside(types=keys, mentions=list(claimed), reason=reason))
+            self._unplace(SetAside(types=keys, mentions=list(claimed), reason=reason), len(claimed))
+
+    def _unplace(self, edit: SetAside, mentions: int) -> None:
+        hint = " (to keep them, merge it into another node instead)" if mentions else ""
+        self._apply_as(edit, f"left {_counted(mentions)} unplaced: {edit.reason}{hint}")
+
+    def _apply_as(self, edit: Edit, summary: str) -> None:
+        self.apply(edit)
+        self._editor.log[-1] = self._editor.log[-1]._replace(summary=summary)
 
     def _inner_holders(self) -> list[str]:
         return [node for node, concept in self.tree.nodes.items() if concept.children and concept.holds_mentions]

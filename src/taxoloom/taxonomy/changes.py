@@ -1,7 +1,7 @@
 """The changes that a person asks for, as `edit` takes them. A node is named by its id, its name or its path."""
 
-import difflib
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
@@ -12,6 +12,7 @@ from taxoloom.taxonomy.tree import ROOT, Taxonomy
 
 MOST_PARTS = 50
 _SHOWN = 5
+_LEAST_LIKENESS = 0.6
 
 Name = Annotated[str, Field(max_length=200)]
 Definition = Annotated[str, Field(max_length=2000)]
@@ -109,8 +110,20 @@ def find_node(tree: Taxonomy, wanted: str) -> str:
 
 
 def names_near(wanted: str, names: list[str]) -> list[str]:
-    containing = [name for name in names if name_key(wanted) in name_key(name)]
-    return containing[:_SHOWN] or difflib.get_close_matches(wanted, names)
+    """Those that contain it, or else are spelt most like it, as a whole or in a stretch of as many words."""
+    key = name_key(wanted.rpartition(">")[2])
+    if containing := [name for name in names if key in name_key(name)]:
+        return containing[:_SHOWN]
+    length = len(key.split())
+
+    def likeness(name: str) -> tuple[float, float]:
+        words = name_key(name).split()
+        stretches = (" ".join(words[start : start + length]) for start in range(len(words)))
+        whole, *parts = (SequenceMatcher(None, key, each).ratio() for each in (name_key(name), *stretches))
+        return max([whole, *parts]), whole
+
+    alike = {name: found for name in names if (found := likeness(name))[0] >= _LEAST_LIKENESS}
+    return sorted(alike, key=alike.__getitem__, reverse=True)[:_SHOWN]
 
 
 def _ending_in(tree: Taxonomy, keys: list[str]) -> list[str]:
