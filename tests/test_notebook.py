@@ -50,10 +50,10 @@ def test_a_run_tells_of_repeated_rows_and_of_each_step(tmp_path, capsys):
 
 def test_progress_is_on_off_or_the_callers_own(capsys):
     repeated, own = pl.concat([REVIEWS, REVIEWS.head(10)]), Notices()
-    taxoloom.estimate(repeated, progress=False)
-    taxoloom.estimate(repeated, progress=own)
+    taxoloom.estimate(repeated, overrides=SETTINGS, progress=False)
+    taxoloom.estimate(repeated, overrides=SETTINGS, progress=own)
     assert capsys.readouterr() == ("", "") and len(own) == 1
-    taxoloom.estimate(repeated, progress=True)
+    taxoloom.estimate(repeated, overrides=SETTINGS, progress=True)
     assert capsys.readouterr() == ("", f"{own[0]}\n")
 
 
