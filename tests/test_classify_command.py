@@ -107,7 +107,7 @@ def test_no_other_file_is_overwritten(trial, corpus, out):
     assert taxoloom.classify(trial.out, TEXTS, out).documents == len(TEXTS)
     for file, texts in ((out, TEXTS[:-1]), (corpus, TEXTS), (trial.out / "assignments.jsonl", TEXTS)):
         before = file.read_bytes(), sorted(file.parent.iterdir())
-        with pytest.raises(UserError, match="never overwritten"):
+        with pytest.raises(UserError, match=r"never overwritten|left as it is"):
             taxoloom.classify(trial.out, texts, file)
         assert (file.read_bytes(), sorted(file.parent.iterdir())) == before
     other = shutil.copytree(trial.out, out.with_name("next.jsonl.work"))
@@ -119,7 +119,7 @@ def test_no_other_file_is_overwritten(trial, corpus, out):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("RUN CORPUS --out rows.csv", "ends in .jsonl"),
+        ("RUN CORPUS --out rows.pdf", "ends in .xlsx, .csv or .jsonl"),
         ("RUN . --out rows.jsonl", "part of the corpus"),
         ("nowhere CORPUS --out rows.jsonl", "neither a run's folder nor a taxonomy file"),
         ("RUN CORPUS --out rows.jsonl --threshold 40", "between 0 and 1"),

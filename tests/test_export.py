@@ -165,12 +165,15 @@ def test_each_label_is_tagged_with_its_own_language_or_with_none(run, tmp_path):
     out = tmp_path / "a.ttl"
     found = tags(taxoloom.export(run, out=out))
     assert (found["軍事"], found["外交"], found["events in the annals"]) == ("zh-Hant", "zh-Hant", "en")
-    assert set(tags(taxoloom.export(run, out=out, language="lzh")).values()) == {"lzh"}
+    assert set(tags(taxoloom.export(run, out=out, language="lzh", force=True)).values()) == {"lzh"}
     for names, tag in [("军事 进贡", "zh-Hans"), ("Obst Getreide", None), ("軍事 みつぎ", None)]:
         (tmp_path / "a.txt").write_text("\n".join(names.split()), encoding="utf-8")
-        assert tags(taxoloom.export(tmp_path / "a.txt", out=out))[names.split()[0]] == tag
+        assert tags(taxoloom.export(tmp_path / "a.txt", out=out, force=True))[names.split()[0]] == tag
     for text, name, tag in [("The app is slow.", "speed", "en"), ("Der Akku ist nicht gut.", "Akku", None)]:
-        assert tags(taxoloom.export(one_leaf(tmp_path / name, [Document("1", text)], name), out=out))[name] == tag
+        assert (
+            tags(taxoloom.export(one_leaf(tmp_path / name, [Document("1", text)], name), out=out, force=True))[name]
+            == tag
+        )
 
 
 def test_graphml_is_the_tree(run, tmp_path):
@@ -184,7 +187,8 @@ def test_graphml_is_the_tree(run, tmp_path):
 def test_a_runs_own_taxonomy_file_keeps_its_counts(run, tmp_path):
     file = taxoloom.export(run, out=tmp_path / "a.json")
     assert file.read_text(encoding="utf-8") == taxoloom.show(run).to_json()
-    assert taxoloom.export(file, "md", tmp_path / "a").read_bytes() == taxoloom.export(run, "md", file).read_bytes()
+    from_file, from_run = (taxoloom.export(each, "md", tmp_path / f"{each.stem}.md") for each in (file, run))
+    assert from_file.read_bytes() == from_run.read_bytes()
 
 
 def test_another_process_writes_the_same_bytes(run, tmp_path):
@@ -192,7 +196,9 @@ def test_another_process_writes_the_same_bytes(run, tmp_path):
     environment = os.environ | {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo"}
     subprocess.run([sys.executable, "-c", script, run, *FORMATS], cwd=tmp_path, env=environment, check=True)
     for name in FORMATS:
-        assert taxoloom.export(run, name, tmp_path / "again").read_bytes() == (tmp_path / name).read_bytes(), name
+        assert (
+            taxoloom.export(run, name, tmp_path / "again", force=True).read_bytes() == (tmp_path / name).read_bytes()
+        ), name
 
 
 def test_a_runs_files_and_inputs_are_never_overwritten(tmp_path):
@@ -210,9 +216,9 @@ def test_a_runs_files_and_inputs_are_never_overwritten(tmp_path):
         *kept,
     ):
         with pytest.raises(UserError, match="never overwritten"):
-            taxoloom.export(run, "csv", out)
+            taxoloom.export(run, "csv", out, force=True)
     with pytest.raises(UserError, match="never overwritten"):
-        taxoloom.export(kept[1], out=kept[1])
+        taxoloom.export(kept[1], out=kept[1], force=True)
     assert [path.read_text() for path in kept] == ["A\nB\n"] * 2 and (run / "run.db").read_bytes() == before
     assert taxoloom.export(run, out=run / "tree.csv").is_file()
 

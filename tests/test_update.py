@@ -299,3 +299,24 @@ def test_new_documents_keep_their_labels_out_of_the_metadata(tmp_path):
     with RunFolder(taxoloom.update(run, rows({"u": "It has no label."}), tmp_path / "c").path) as folder:
         found = [(document.labels, document.metadata) for document in folder.evidence.documents()[-2:]]
     assert found == [([["history"]], {}), ([], {})]
+
+
+def test_files_keep_their_book_and_are_not_counted_twice(tmp_path):
+    texts = iter(OLD.values())
+
+    def book(name, chapters):
+        (tmp_path / name).mkdir(parents=True)
+        for number in range(chapters):
+            (tmp_path / name / f"{number}.txt").write_text(next(texts), encoding="utf-8")
+        return tmp_path / name
+
+    first, _ = book("books/a", 15), book("books/b", 15)
+    config = {"corpus": first.parent, "extract": "none", "expander": False, "enricher": False}
+    run = taxoloom.run(config, tmp_path / "run")
+    for old in (first, shutil.copytree(first, tmp_path / "copy")):
+        with pytest.raises(UserError, match="nothing to add"):
+            taxoloom.update(run, old, tmp_path / "again")
+    run = taxoloom.update(run, book("books/later/c", 1), tmp_path / "inside")
+    run = taxoloom.update(run, book("new/d", 1), tmp_path / "outside")
+    rows = taxoloom.frames(run).assignments.select("doc_id", "folder").rows()
+    assert rows[30:] == [("d/0.txt", "d"), ("later/c/0.txt", "later/c")]

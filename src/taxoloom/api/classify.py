@@ -1,11 +1,12 @@
 """`classify`."""
 
-import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
@@ -14,20 +15,34 @@ from taxoloom.agents.classify.arbiter import arbitrate
 from taxoloom.agents.classify.labels import Classifier, Label, settled
 from taxoloom.agents.classify.learning import learn
 from taxoloom.agents.context import Run, open_run
-from taxoloom.api.classify_output import Row, check_destination, work_folder, work_folder_of, write_rows
+from taxoloom.api.classify_output import (
+    Row,
+    check_destination,
+    collect_rows,
+    is_table,
+    publish,
+    require_same_rows,
+    work_folder,
+    work_folder_of,
+)
 from taxoloom.api.classify_source import Source, read_source
 from taxoloom.api.inputs import corpus_from
 from taxoloom.config.loading import Overrides
 from taxoloom.config.models import Server
 from taxoloom.corpus.document import Document
 from taxoloom.corpus.language import detect_language
+from taxoloom.corpus.layout import laid_out_like
 from taxoloom.corpus.reading import stream_corpus
-from taxoloom.errors import UserError
+from taxoloom.errors import UserError, resumable
 from taxoloom.llm.batch_files import clear_requests, read_answers
 from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.endpoint import chat_endpoints, require_keys
+from taxoloom.outputs.classified import rows_by_document
+from taxoloom.outputs.destination import has_content
 from taxoloom.runs.calls import Usage
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
 from taxoloom.vectors.store import StoredEmbedder
 
 _BATCH_DOCUMENTS = 2048
@@ -103,35 +118,42 @@ class Labeller:
 
 
 def classify(
-    source: str | Path,
+    source: str | PathLike[str],
     corpus: object,
     out: str | Path | None = None,
     *,
     text: str | None = None,
     id: str | None = None,
+    sheet: str | None = None,
     encoding: str | None = None,
     examples: object = None,
     labels: str = "labels",
     threshold: float | None = None,
     ask: bool = False,
     answers: Sequence[str | Path] | str | Path = (),
+    force: bool = False,
     overrides: Overrides | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool = True,
 ) -> list[Row] | Classification:
-    """Label a corpus with the taxonomy of a run or a file. Without `out`, the rows are returned."""
-    progress, path = progress or Progress(), Path(out).expanduser() if out else None
+    """Label a corpus with the taxonomy of a run or a file. Without `out`, the rows are returned.
+
+    `out` is JSON Lines, or else a .xlsx or .csv table with the corpus's own columns. `force` replaces an older file.
+    """
+    progress, path = progress_from(progress), Path(out).expanduser() if out else None
     if threshold is not None and not 0 <= threshold <= 1:
         raise UserError("--threshold is a confidence between 0 and 1.")
     if answers and not ask:
         raise UserError("--answers are the arbiter's, so they go with --ask.")
     if ask and not path:
         raise UserError("Calls to a model are traced and resumed beside the output. Name one with `out`.")
-    documents = corpus_from(corpus, text=text, id=id, encoding=encoding)
-    if path:
-        check_destination(path, Path(documents.path))
+    source = path_of_run(source)
+    documents = corpus_from(corpus, text=text, id=id, sheet=sheet, encoding=encoding)
     taught = None if examples is None else corpus_from(examples, text=text, encoding=encoding)
     taught = taught and taught.model_copy(update={"labels": labels})
-    given = read_source(Path(source).expanduser(), taught, overrides or {}, progress)
+    given = read_source(source, taught, overrides or {}, progress)
+    if path:
+        check_destination(path, Path(documents.path), [Path(documents.path), *given.inputs], force=force)
+    documents = laid_out_like(given.config.corpus, documents, progress.tell)
     _check_servers(given, ask, progress)
     batches = _batches(stream_corpus(documents, progress.tell))
     first = next(batches)
@@ -140,16 +162,28 @@ def classify(
         with _passing_run(given, progress) as run:
             labeller = Labeller(run, given, sample, threshold)
             return [row for batch in batches for row in labeller.rows(batch)]
-    with work_folder(work_folder_of(path), keep=ask) as folder, open_run(given.config, folder, progress) as run:
+    with (
+        resumable("To resume, repeat the same command or call."),
+        work_folder(work_folder_of(path), keep=ask) as folder,
+        open_run(given.config, folder, progress) as run,
+    ):
         folder.set_facts(config=given.config.model_dump(mode="json"))
         progress.opened(folder.path, folder.calls.usage())
         for file in [answers] if isinstance(answers, str | Path) else answers:
             progress.tell(read_answers(folder, Path(file), chat_endpoints(given.config)))
         BatchQueue(folder.db).drop_unsent()
-        basis = f"{given.fingerprint()} {threshold} {ask}"
-        write_rows(path, folder, batches, Labeller(run, given, sample, threshold, ask).rows, basis, progress)
+        label = Labeller(run, given, sample, threshold, ask).rows
+        if has_content(path) and not (force or is_table(path)):
+            require_same_rows(path, batches, label)
+            progress.tell(f"{path} already holds exactly these rows.")
+            tally = _tally(path)
+        else:
+            rows = collect_rows(folder, batches, label, f"{given.fingerprint()} {threshold} {ask}", progress)
+            tally = _tally(rows)
+            publish(rows, tally["rows"], path, documents, progress, force=force)
+        folder.set_facts(written=None)
         clear_requests(folder)
-        return _summary(path, folder.calls.usage())
+        return Classification(path, tally["documents"], tally["labelled"], tally["labels"], folder.calls.usage())
 
 
 @contextmanager
@@ -197,10 +231,9 @@ def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     yield batch
 
 
-def _summary(path: Path, usage: Usage) -> Classification:
-    documents = labelled = labels = 0
-    with path.open("rb") as file:
-        for _, rows in groupby(map(json.loads, file), lambda row: row["doc_id"]):
-            placed = sum(row["node_id"] is not None for row in rows)
-            documents, labelled, labels = documents + 1, labelled + bool(placed), labels + placed
-    return Classification(path, documents, labelled, labels, usage)
+def _tally(file: Path) -> Counter[str]:
+    tally: Counter[str] = Counter()
+    for rows in rows_by_document(file):
+        placed = sum(row["node_id"] is not None for row in rows)
+        tally.update(documents=1, labelled=bool(placed), labels=placed, rows=len(rows))
+    return tally

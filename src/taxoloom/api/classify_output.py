@@ -8,10 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from taxoloom.config.inputs import Corpus
 from taxoloom.corpus.document import Document
 from taxoloom.errors import UserError
 from taxoloom.llm.batch_queue import BatchQueue
 from taxoloom.llm.requests import one_line
+from taxoloom.outputs.classified import classified_sheet
+from taxoloom.outputs.destination import destination, has_content, in_the_way, require_unprotected
+from taxoloom.outputs.table_files import TABLE_SUFFIXES, write_table
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.progress import Progress
 from taxoloom.runs.working import recording_state, side_folder
@@ -19,6 +23,7 @@ from taxoloom.runs.working import recording_state, side_folder
 Row = dict[str, Any]
 Labelling = Callable[[Sequence[Document]], list[Row]]
 
+_LINES_SUFFIXES = (".jsonl", ".ndjson")
 _FIRST_BYTES = b'{"doc_id": '
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -27,15 +32,21 @@ def work_folder_of(out: Path) -> Path:
     return out.with_name(f"{out.name}.work")
 
 
-def check_destination(out: Path, corpus: Path) -> None:
-    if out.is_dir() or out.suffix.lower() not in (".jsonl", ".ndjson"):
-        raise UserError(f"The rows are JSON Lines, so --out takes a file whose name ends in .jsonl, not {out}.")
+def check_destination(out: Path, corpus: Path, inputs: Sequence[Path], *, force: bool) -> None:
+    """Before any work is done."""
+    if out.is_dir() or out.suffix.lower() not in (*_LINES_SUFFIXES, *TABLE_SUFFIXES):
+        raise UserError(f"--out takes a file whose name ends in .xlsx, .csv or .jsonl, not {out}.")
     if corpus.is_dir() and out.resolve().is_relative_to(corpus.resolve()):
         raise UserError(f"{out} would become part of the corpus in {corpus}. Write it somewhere else.")
-    if _has_content(out):
+    require_unprotected(out, inputs)
+    if has_content(out) and not force:
         with out.open("rb") as file:
-            if file.read(len(_FIRST_BYTES)) != _FIRST_BYTES:
-                raise _in_the_way(out)
+            if is_table(out) or file.read(len(_FIRST_BYTES)) != _FIRST_BYTES:
+                raise in_the_way(out)
+
+
+def is_table(out: Path) -> bool:
+    return out.suffix.lower() in TABLE_SUFFIXES
 
 
 @contextmanager
@@ -62,20 +73,14 @@ def work_folder(path: Path, *, keep: bool) -> Iterator[RunFolder]:
                 path.rmdir()
 
 
-def write_rows(
-    out: Path,
+def collect_rows(
     folder: RunFolder,
     batches: Iterable[Sequence[Document]],
     label: Labelling,
     basis: str,
     progress: Progress,
-) -> None:
+) -> Path:
     """Goes on after the last batch that was saved, if the documents up to there and the `basis` are the same."""
-    if _has_content(out):
-        _compare(out, batches, label)
-        folder.set_facts(written=None)
-        progress.tell(f"{out} already holds exactly these rows.")
-        return
     partial, saved = folder.path / "rows.partial", folder.fact("written")
     if not saved or not partial.exists() or partial.stat().st_size < saved["bytes"]:
         saved = {"basis": basis, "documents": 0, "bytes": 0}
@@ -99,30 +104,31 @@ def write_rows(
                 progress.tell(f"Going on after {documents:,} documents.")
     if documents < saved["documents"]:
         raise _changed("The corpus has", folder)
-    if _has_content(out):
-        raise _in_the_way(out)
-    partial.replace(out)
-    folder.set_facts(written=None)
+    return partial
 
 
-def _compare(out: Path, batches: Iterable[Sequence[Document]], label: Labelling) -> None:
+def publish(rows: Path, length: int, out: Path, corpus: Corpus, progress: Progress, *, force: bool) -> None:
+    """If this fails, as when `out` is open in Excel, the collected rows are kept for the next try."""
+    if is_table(out):
+        with destination(out, [], force=force) as partial:
+            write_table(partial, classified_sheet(corpus, rows, length), out.suffix, progress.tell)
+        rows.unlink()
+    elif has_content(out) and not force:
+        raise in_the_way(out)
+    else:
+        rows.replace(out)
+
+
+def require_same_rows(out: Path, batches: Iterable[Sequence[Document]], label: Labelling) -> None:
     """Repeating a finished command is no error, so that repeating is always the way on."""
     with out.open("rb") as file:
         lines = (_lines(label(batch)) for batch in batches)
         if any(file.read(len(some)) != some for some in lines) or file.read(1):
-            raise _in_the_way(out)
+            raise in_the_way(out)
 
 
 def _lines(rows: Iterable[Row]) -> bytes:
     return "".join(one_line(_encode(row)) + "\n" for row in rows).encode()
-
-
-def _has_content(out: Path) -> bool:
-    return out.exists() and out.stat().st_size > 0
-
-
-def _in_the_way(out: Path) -> UserError:
-    return UserError(f"{out} holds something else, and is never overwritten. Delete it, or choose another --out.")
 
 
 def _changed(what: str, folder: RunFolder) -> UserError:

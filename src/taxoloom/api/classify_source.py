@@ -16,6 +16,7 @@ from taxoloom.corpus.language import detect_language
 from taxoloom.corpus.reading import read_corpus
 from taxoloom.corpus.seeds import read_seed
 from taxoloom.errors import UserError
+from taxoloom.outputs.destination import inputs_of
 from taxoloom.runs.evidence import Assignment
 from taxoloom.runs.folder import RunFolder, copy_database, holds_run, replacing
 from taxoloom.runs.progress import Progress
@@ -37,6 +38,8 @@ class Source:
     assignments: list[Assignment] = field(default_factory=list)
     vectors_file: Path | None = None
     examples: list[Document] = field(default_factory=list)
+    inputs: list[Path] = field(default_factory=list)
+    """The user's files that all this came from."""
 
     def fingerprint(self) -> str:
         """Of all that shapes a label, but for the choice of chat model."""
@@ -98,6 +101,7 @@ def read_source(path: Path, examples: Corpus | None, overrides: Overrides, progr
     if examples:
         if source.config.extract == "events":
             raise UserError(f"Examples teach whole texts, and this run finds events. Name {path / 'taxonomy.json'}.")
+        source.inputs.append(Path(examples.path))
         source.examples = in_canonical_order(read_corpus(examples, progress.tell))
         if not any(example.labels for example in source.examples):
             raise UserError(f"No example has a label in the column {examples.labels!r}.")
@@ -111,7 +115,7 @@ def _read_file(path: Path, overrides: Overrides) -> Source:
     config = load_config({"corpus": ".", "extract": "none", "subject": tree.name[:1000] or None}, overrides)
     if config.extract == "events":
         raise UserError("Events are learned from a run's mentions, which a taxonomy file lacks. Name the run's folder.")
-    return Source(config, tree)
+    return Source(config, tree, inputs=[path])
 
 
 def _read_run(path: Path, overrides: Overrides, progress: Progress) -> Source:
@@ -121,6 +125,7 @@ def _read_run(path: Path, overrides: Overrides, progress: Progress) -> Source:
         config = load_config(folder.fact("given"), overrides)
         texts, assignments = folder.evidence.texts(), list(folder.evidence.assignments(tree))
         source = Source(config.model_copy(update={"cluster": None}), tree, folder.fact("prompts"), texts, assignments)
+        source.inputs = inputs_of(folder)
     if config.extract != "events":
         # The run may be someone else's, so no text goes to its servers unasked.
         if isinstance(config.embeddings, Server) and not any(key.startswith("embeddings") for key in overrides):

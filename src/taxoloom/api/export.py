@@ -1,5 +1,6 @@
 """Writing a run's taxonomy, or a taxonomy file, in another format."""
 
+from os import PathLike
 from pathlib import Path
 
 from taxoloom.errors import UserError
@@ -9,29 +10,33 @@ from taxoloom.outputs.markdown import to_markdown
 from taxoloom.outputs.sheets import Sheet, write_csv
 from taxoloom.outputs.source import Source, opened
 from taxoloom.outputs.tables import assignment_sheet, node_sheet
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
 
 
 def export(
-    run: str | Path,
+    run: str | PathLike[str],
     format: str | None = None,
     out: str | Path | None = None,
     *,
     base: str | None = None,
     language: str | None = None,
-    progress: Progress | None = None,
+    force: bool = False,
+    progress: Progress | bool = True,
 ) -> Path:
     """Write a run, or a taxonomy file, to `out`. Without a `format`, the suffix of `out` gives it.
 
     For SKOS, `base` is the start of each concept's IRI, and `language` the tag of every label.
+    Only with `force` is a file that holds something else replaced.
     """
     if out is None:
         raise UserError('Name the file to write, as in export(run, out="taxonomy.xlsx").')
-    out, tell = Path(out).expanduser(), (progress or Progress()).tell
+    out, tell = Path(out).expanduser(), progress_from(progress).tell
     format = format_for(format, out)
     if (base or language) and format not in ("skos", "jsonld"):
         raise UserError(f"--base and --language are for skos and jsonld. Leave them out for {format}.")
-    with opened(run) as source, destination(out, source.inputs) as partial:
+    with opened(path_of_run(run)) as source, destination(out, source.inputs, force=force) as partial:
         if format == "assignments":
             write_csv(partial, assignment_sheet(source.finished_run()))
         elif format == "csv":

@@ -9,9 +9,10 @@ import yaml
 from taxoloom.api.inputs import corpus_from
 from taxoloom.config.inputs import IN_MEMORY
 from taxoloom.config.json_schema import schema_text
-from taxoloom.corpus.survey import Survey, survey
+from taxoloom.corpus.survey import THIN_CORPUS, Survey, survey
 from taxoloom.errors import UserError
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
 
 DEFAULT_NAME = "taxoloom.yaml"
 # Hidden, so that it is not read as part of a corpus in the same folder.
@@ -22,6 +23,14 @@ _LANGUAGES = {
     "classical_chinese": "Classical Chinese",
     "modern_chinese": "modern Chinese",
     "other": "neither English nor Chinese",
+}
+
+# A subject and domains. A local run compares these with the texts, so they are in the texts' language.
+_EXAMPLES = {
+    "classical_chinese": ("史事", "{name: 軍事, examples: [伐, 攻, 圍]}, {name: 禮儀, examples: [祭, 祀, 葬]}"),
+    "modern_chinese": ("用户反馈", "{name: 费用, examples: [重复扣款, 退款]}, {name: 账号, examples: [无法登录]}"),
+    "english_events": ("events in a dynastic history", "War, Ritual, Trade"),
+    "other": ("what customers ask for", "Billing, Delivery, Accounts"),
 }
 
 _TEMPLATE = """\
@@ -46,19 +55,21 @@ extract: {extract}
 
 
 def init(
-    corpus: str | Path,
+    corpus: object,
     out: str | Path | None = None,
     *,
     text: str | None = None,
     id: str | None = None,
+    sheet: str | None = None,
     encoding: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool = True,
 ) -> Path:
     """Look at a sample of a corpus, and write a config for it to `out`, which must not exist. Returns its path."""
-    progress, path = progress or Progress(), Path(os.path.expanduser(out or DEFAULT_NAME))  # noqa: PTH111
-    given = corpus_from(corpus, text=text, id=id, encoding=encoding)
+    progress, path = progress_from(progress), Path(os.path.expanduser(out or DEFAULT_NAME))  # noqa: PTH111
+    given = corpus_from(corpus, text=text, id=id, sheet=sheet, encoding=encoding)
     if given.path == IN_MEMORY:
-        raise UserError('A config file cannot hold a list or a DataFrame. Call taxoloom.run({"corpus": data}).')
+        config = _config_in_python(survey(given, progress.tell))
+        raise UserError(f"A config file cannot hold a list or a DataFrame. Call taxoloom.run({config}).")
     if path.exists():
         raise UserError(f"{path} already exists, and is never overwritten. Name a new file with --out.")
     found = survey(given, progress.tell)
@@ -66,20 +77,35 @@ def init(
     with suppress(FileExistsError), path.with_name(SCHEMA_NAME).open("x", encoding="utf-8") as file:
         file.write(schema_text())
     progress.tell(_summary(found))
+    if found.is_thin:
+        progress.tell(THIN_CORPUS)
     if found.other_texts:
         progress.tell(f"The text column is ambiguous: {_doubt(found)} Check `text` in {path}.")
+    if found.unchecked_id:
+        progress.tell(
+            f"The rows are numbered. If {_quoted(found.unchecked_id)} holds their ids, uncomment `id` in {path}."
+        )
     return path
 
 
+def _config_in_python(found: Survey) -> str:
+    columns = "".join(
+        f", {key!r}: {name!r}" for key in ("text", "id") if (name := getattr(found.corpus, key)) is not None
+    )
+    corpus = f"{{'data': data{columns}}}" if columns else "data"
+    return f"{{'corpus': {corpus}, 'extract': {found.extract!r}}}"
+
+
 def _config(found: Survey, folder: Path) -> str:
-    has_events = found.extract == "events"
+    usual = "english_events" if found.extract == "events" else "other"
+    subject, domains = _EXAMPLES.get(found.language, _EXAMPLES[usual])
     return _TEMPLATE.format(
         schema=SCHEMA_NAME,
         summary=_summary(found),
         corpus="\n".join(_corpus_lines(found, folder)),
         extract=found.extract,
-        subject="events in a dynastic history" if has_events else "what customers ask for",
-        domains="War, Ritual, Trade" if has_events else "Billing, Delivery, Accounts",
+        subject=subject,
+        domains=domains,
     )
 
 
@@ -98,6 +124,8 @@ def _corpus_lines(found: Survey, folder: Path) -> list[str]:
         keys.append(f"  id: {_quoted(corpus.id)}")
     if found.unchecked_id:
         keys.append(f"  # id: {_quoted(found.unchecked_id)}   # In place of row numbers, if no two rows share one.")
+    if corpus.sheet:
+        keys.append(f"  sheet: {_quoted(corpus.sheet)}")
     if corpus.encoding != "utf-8":
         keys.append(f"  encoding: {_quoted(corpus.encoding)}")
     return ["corpus:", f"  path: {shown}", *keys] if keys else [f"corpus: {shown}"]

@@ -12,9 +12,11 @@ from taxoloom.config.inputs import Corpus, held
 from taxoloom.config.schema import Config
 from taxoloom.config.unused import unused_settings
 from taxoloom.corpus.document import Document, fingerprint, in_canonical_order
+from taxoloom.corpus.files import PROSE_FORMATS, TABLE_FORMATS, format_of, is_present
 from taxoloom.corpus.ontologies import read_terms
 from taxoloom.corpus.reading import read_corpus
 from taxoloom.corpus.seeds import read_seed
+from taxoloom.corpus.survey import THIN_CORPUS, fitting_extract, is_thin
 from taxoloom.errors import UserError
 from taxoloom.llm.requests import Json
 from taxoloom.prompts import PLACEHOLDERS
@@ -25,6 +27,7 @@ from taxoloom.taxonomy.nested import Node
 from taxoloom.textfiles import open_utf8
 
 _LONGEST_PROMPT = 50_000
+_LONGEST_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,21 @@ class Inputs:
     """`None` where the run's own copy stands."""
 
     def check(self, progress: Progress) -> None:
-        """Refuses files that do not fit each other, and tells of settings that will not be used."""
+        """Refuses files that do not fit each other, and tells of settings that will not be used or do not fit."""
         if self.config.method == "topicexpan" and self.documents is not None:
             check_inputs(self.config, Node.model_validate(self.seed), self.documents)
         for sentence in unused_settings(self.config):
             progress.tell(sentence)
+        if not (texts := [document.text for document in self.documents or ()]):
+            return
+        if not (self.config.models or self.config.embeddings) and is_thin(texts):
+            progress.tell(THIN_CORPUS)
+        is_by_default = self.config.extract == "events" and "extract" not in self.config.model_fields_set
+        if is_by_default and fitting_extract(texts) == "none":
+            progress.tell(
+                "`extract` is not set, so events are extracted, as from a chronicle. These texts are short: "
+                "to organise each one whole, set `extract: none`."
+            )
 
     def save(self, folder: RunFolder) -> None:
         if self.documents is not None:
@@ -66,18 +79,35 @@ def read_inputs(config: Config, progress: Progress) -> Inputs:
 
 
 def corpus_from(
-    value: object, *, text: str | None = None, id: str | None = None, encoding: str | None = None
+    value: object,
+    *,
+    text: str | None = None,
+    id: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Corpus:
     """A corpus given beside a command: a path, a list of strings or dicts, or a pandas or Polars DataFrame."""
     if isinstance(value, Path) or (isinstance(value, str) and value.strip()):
-        # Path.expanduser raises on a name such as ~draft.csv.
-        value = str(Path(os.path.expanduser(value)).absolute())  # noqa: PTH111
+        value = str(_found(value))
     try:
-        return Corpus.from_options(path=held(value), text=text, id=False if id == "false" else id, encoding=encoding)
+        return Corpus.from_options(
+            path=held(value), text=text, id=False if id == "false" else id, sheet=sheet, encoding=encoding
+        )
     except ValidationError as error:
         if (name := error.errors()[0]["loc"][0]) != "path":
             raise UserError(f"--{name} takes a name. Give one, or leave it out.") from None
         raise UserError("The corpus must be a path, a list of strings or dicts, or a DataFrame.") from None
+
+
+def _found(given: str | Path) -> Path:
+    # Path.expanduser raises on a name such as ~draft.csv.
+    path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111
+    if is_present(path):
+        return path
+    problem = f"There is no file or folder at {str(given)[:_LONGEST_SHOWN]!r}."
+    if isinstance(given, str) and format_of(path) not in PROSE_FORMATS + TABLE_FORMATS:
+        raise UserError(f'{problem} From Python, one text goes in a list: ["The text."].')
+    raise UserError(f"{problem} Check the name, and the folder that you are in.")
 
 
 def read_documents(config: Config, progress: Progress) -> list[Document]:

@@ -11,10 +11,13 @@ from taxoloom.config.inputs import Corpus
 from taxoloom.config.loading import Overrides
 from taxoloom.corpus.additions import new_documents
 from taxoloom.corpus.document import Document, in_canonical_order
-from taxoloom.corpus.reading import listing_of, open_corpus, read_corpus
+from taxoloom.corpus.layout import filed_like, has_column, laid_out_like
+from taxoloom.corpus.reading import read_corpus
 from taxoloom.errors import UserError
 from taxoloom.runs.folder import LEARNED_EMBEDDER, RunFolder, copy_database, creating, require_unused
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
 
 
 def update(
@@ -24,10 +27,11 @@ def update(
     *,
     text: str | None = None,
     id: str | None = None,
+    sheet: str | None = None,
     encoding: str | None = None,
     id_prefix: str = "",
     overrides: Overrides | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool = True,
 ) -> Result:
     """Add documents to a copy of a run. Old ids and assignments hold, and new themes get new nodes.
 
@@ -36,19 +40,21 @@ def update(
     """
     from taxoloom.agents.update.findings import Before
 
-    progress, path = progress or Progress(), Path(out).expanduser()
+    progress, path = progress_from(progress), Path(out).expanduser()
     if any(key.partition(".")[0] == "corpus" for key in overrides or {}):
-        raise UserError("The new corpus is an argument of update. Describe it with --text, --id and --encoding.")
+        raise UserError(
+            "The new corpus is an argument of update. Describe it with --text, --id, --sheet and --encoding."
+        )
     require_unused(path)
-    with RunFolder(Path(run)) as source:
+    with RunFolder(path_of_run(run)) as source:
         inputs = changed_inputs(source, overrides or {}, progress, fork_from=None, reread=False)
         if source.fact("state") != "done":
             raise UserError(f"Only a finished run can be updated. Finish it first: taxoloom resume {source.path}")
         own = inputs.config.corpus
-        id = id or ("false" if own.id is False else own.id)
-        given = corpus_from(corpus, text=text or own.text, id=id, encoding=encoding or own.encoding)
+        given = corpus_from(corpus, text=text, id=id, sheet=sheet, encoding=encoding or own.encoding)
+        given = laid_out_like(own, given, progress.tell)
         old = source.evidence.documents()
-        new = _additions(old, _with_labels(given, own.labels), id_prefix, progress)
+        new = _additions(own, old, _with_labels(given, own.labels), id_prefix, progress)
         check_ready(inputs.config, new)
 
         def fill(child: RunFolder) -> None:
@@ -56,6 +62,7 @@ def update(
             child.calls.inherit(len(child.history.steps()) + 1)
             before = Before.now(child.evidence).model_dump()
             child.set_facts(update=before, own_corpus=True, first_stage="update", stage="update", state="running")
+            child.set_facts(added_corpora=[*source.fact("added_corpora", []), given.path])
             replace(inputs, documents=old + new).save(child)
 
         with creating(path, fill) as folder:
@@ -69,15 +76,13 @@ def update(
 
 def _with_labels(corpus: Corpus, column: str | None) -> Corpus:
     """New documents need no labels. Those that they have must not pass for metadata, which a model can be shown."""
-    if not column:
-        return corpus
-    tables = open_corpus(corpus, listing_of(corpus), lambda message: None).tables.values()
-    return corpus.model_copy(update={"labels": column}) if tables and all(t.has(column) for t in tables) else corpus
+    return corpus.model_copy(update={"labels": column}) if column and has_column(corpus, column, None) else corpus
 
 
-def _additions(old: list[Document], corpus: Corpus, id_prefix: str, progress: Progress) -> list[Document]:
+def _additions(own: Corpus, old: list[Document], corpus: Corpus, id_prefix: str, progress: Progress) -> list[Document]:
     name = Path(corpus.path).name if corpus.data is None else "new"
-    new = new_documents(old, read_corpus(corpus, progress.tell), name, id_prefix, progress.tell)
+    given = filed_like(own, old, corpus, read_corpus(corpus, progress.tell))
+    new = new_documents(old, given, name, id_prefix, progress.tell)
     if not new:
         raise UserError("The run has all of these documents already, so there is nothing to add.")
     progress.tell(f"Adding {len(new):,} documents to the run's {len(old):,}.")

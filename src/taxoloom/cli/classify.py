@@ -5,16 +5,17 @@ from typing import Annotated
 
 import typer
 
-from taxoloom.cli.options import CorpusPath, Encoding, IdColumn, Settings, TextColumn
-from taxoloom.cli.terminal import put, say
+from taxoloom.cli.options import CorpusPath, Encoding, Force, IdColumn, Settings, SheetName, TextColumn
+from taxoloom.terminal import put, say
 
 
 def classify(
     source: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder, or a taxonomy file.")],
     corpus: CorpusPath,
-    out: Annotated[Path, typer.Option(metavar="FILE.jsonl", help="Where the rows go.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where the rows go: .xlsx, .csv or .jsonl.")],
     text: TextColumn = None,
     id: IdColumn = None,
+    sheet: SheetName = None,
     encoding: Encoding = None,
     examples: Annotated[str | None, typer.Option(metavar="CORPUS", help="Labelled documents to learn from.")] = None,
     labels: Annotated[str, typer.Option(metavar="COLUMN", help="The examples' column of labels.")] = "labels",
@@ -23,6 +24,7 @@ def classify(
     ] = None,
     ask: Annotated[bool, typer.Option("--ask", help="Send doubtful cases to the run's model.")] = False,
     answers: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A batch's output, with --ask.")] = None,
+    force: Force = False,
     settings: Settings = None,
 ) -> None:
     """Label a corpus with a taxonomy. After a stop, repeat the command."""
@@ -37,12 +39,14 @@ def classify(
             out,
             text=text,
             id=id,
+            sheet=sheet,
             encoding=encoding,
             examples=examples,
             labels=labels,
             threshold=threshold,
             ask=ask,
             answers=answers or (),
+            force=force,
             overrides=parse_overrides(settings or []),
             progress=progress,
         )

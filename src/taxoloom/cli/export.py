@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import taxoloom
-from taxoloom.cli.terminal import put
+from taxoloom.cli.options import Force
 from taxoloom.outputs.formats import FORMATS
+from taxoloom.terminal import put
 
 
 def export(
@@ -18,8 +19,7 @@ def export(
     ] = None,
     base: Annotated[str | None, typer.Option(metavar="IRI", help="For SKOS: how each concept's IRI starts.")] = None,
     language: Annotated[str | None, typer.Option(metavar="TAG", help="For SKOS: the labels' language.")] = None,
+    force: Force = False,
 ) -> None:
     """Write the taxonomy as a workbook, CSV, SKOS, Markdown, GraphML or JSON."""
-    from taxoloom.cli.telling import Telling
-
-    put(str(taxoloom.export(source, format, out, base=base, language=language, progress=Telling())))
+    put(str(taxoloom.export(source, format, out, base=base, language=language, force=force)))

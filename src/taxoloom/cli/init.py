@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 import taxoloom
-from taxoloom.cli.options import CorpusPath, Encoding, IdColumn, TextColumn
-from taxoloom.cli.terminal import put, say
+from taxoloom.cli.options import CorpusPath, Encoding, IdColumn, SheetName, TextColumn
+from taxoloom.terminal import put, say
 
 
 def init(
@@ -16,11 +16,10 @@ def init(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file. By default, taxoloom.yaml.")] = None,
     text: TextColumn = None,
     id: IdColumn = None,
+    sheet: SheetName = None,
     encoding: Encoding = None,
 ) -> None:
     """Look at a corpus, and write a commented config for it."""
-    from taxoloom.cli.telling import Telling
-
-    path = taxoloom.init(corpus, out, text=text, id=id, encoding=encoding, progress=Telling())
+    path = taxoloom.init(corpus, out, text=text, id=id, sheet=sheet, encoding=encoding)
     put(str(path))
     say(f"Wrote {path}. Read it, then: taxoloom run {shlex.quote(path.as_posix())}")

@@ -21,3 +21,5 @@ Encoding = Annotated[
     str | None,
     typer.Option("--encoding", metavar="NAME", help="If not UTF-8: gb18030, big5, utf-16, cp1252 and so on."),
 ]
+SheetName = Annotated[str | None, typer.Option("--sheet", metavar="NAME", help="Read only this sheet of a workbook.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the file at --out, if there is one.")]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import taxoloom
-from taxoloom.cli.options import CorpusPath, Encoding, Folder, IdColumn, Settings, TextColumn
+from taxoloom.cli.options import CorpusPath, Encoding, Folder, IdColumn, Settings, SheetName, TextColumn
 
 
 def update(
@@ -15,6 +15,7 @@ def update(
     out: Annotated[Path, typer.Option(metavar="NEW_DIR", help="A new folder. DIR is left as it is.")],
     text: TextColumn = None,
     id: IdColumn = None,
+    sheet: SheetName = None,
     encoding: Encoding = None,
     id_prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put before each id, if old ids are used again.")] = "",
     settings: Settings = None,
@@ -31,6 +32,7 @@ def update(
             out,
             text=text,
             id=id,
+            sheet=sheet,
             encoding=encoding,
             id_prefix=id_prefix,
             overrides=overrides,

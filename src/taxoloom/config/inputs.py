@@ -35,6 +35,8 @@ class Corpus(Section):
     """The column that holds each document's id. Found unasked if it is named `id`; `false` numbers the rows instead."""
     labels: Text | None = None
     """The column of known labels, read only if named: for scores, `topicexpan` and `classify --examples`."""
+    sheet: Text | None = None
+    """The one sheet of a workbook to read. Without it, every visible sheet that has the text column is read."""
     encoding: Text = "utf-8"
     """How the files are encoded, such as `gb18030`, `big5`, `utf-16` or `cp1252`."""
 
@@ -62,7 +64,7 @@ class Corpus(Section):
         return self._held.data if self._held else None
 
     def setting(self, name: str) -> str:
-        """Where the user sets `text`, `id` or `encoding`."""
+        """Where the user sets `text`, `id`, `sheet` or `encoding`."""
         return self._setting_prefix + name
 
 

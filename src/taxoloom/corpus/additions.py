@@ -13,10 +13,12 @@ from taxoloom.errors import UserError
 def new_documents(
     old: Sequence[Document], given: Sequence[Document], source: str, prefix: str, notify: Callable[[str], None]
 ) -> list[Document]:
-    """An id from a column, or a file's name, says which document it is. A row's number does not, so its text must."""
+    """An id from a column says which document it is. A row's number does not, and a file can move, so texts must."""
     texts = {document.id: document.text for document in old}
     given = [replace(document, id=prefix + document.id) for document in given]
     named = [document for document in given if document.id_from != "row" and texts.get(document.id) != document.text]
+    known = {text for text in texts.values() if text.strip()}
+    named = [document for document in named if document.id_from != "file" or document.text not in known]
     if changed := [document.id for document in named if document.id in texts]:
         raise UserError(
             f"The run has other texts under the ids of {len(changed):,} of these documents: {first_few(changed)}. "

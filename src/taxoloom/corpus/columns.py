@@ -14,6 +14,7 @@ _TEXT_NAMES = frozenset(
 )
 _REPLY_NAMES = frozenset({"reply", "developer", "translation", "translated"})
 _WORD = re.compile(rf"[{HAN}\u3040-\u30ff\u0e00-\u0e7f]{{1,2}}|(?<!\S)\W?[^\W\d_]+(?![\w/@-]|[.:]\S)")
+_CODE = re.compile(r"(?!\d{4}-\d\d-\d\d$)(?=.*\d)[\w#-]{1,40}")
 _READ_CHARACTERS = 5000
 _READ_ROWS = 1000
 _NEARLY_AS_LIKELY = 0.5
@@ -35,6 +36,16 @@ def likely_id_column(columns: Sequence[str], rows: Sample, text: str) -> str | N
     """One named as `review_id` is, if it can serve as the ids of these rows."""
     named = (column for column in columns if column != text and _words_of(column)[-1:] in (["id"], ["编号"]))
     return next((column for column in named if tells_apart(column, rows, text)), None)
+
+
+def possible_id_column(columns: Sequence[str], rows: Sample, text: str) -> str | None:
+    """The first, whatever its name, that has a code of its own for each text, such as 007 or T-12."""
+
+    def holds_codes(column: str) -> bool:
+        cells = [cell_text(_value(row, column)).strip() for row in rows if cell_text(_value(row, text)).strip()]
+        return len(set(cells)) > 1 and all(map(_CODE.fullmatch, cells)) and tells_apart(column, rows, text)
+
+    return next((name for name in columns if column_key(name) != column_key(text) and holds_codes(name)), None)
 
 
 def tells_apart(column: str, rows: Sample, text: str) -> bool:

@@ -43,6 +43,11 @@ def table_entries(table: Table, path: Path, *, is_csv: bool = False) -> list[Ent
     def text(value: object) -> str:
         return tidy(unguarded(cell_text(value)) if is_csv else cell_text(value))
 
+    if table.has("node_id") and table.has("quote"):
+        raise UserError(
+            f"{path} holds labelled texts, and no taxonomy. Name a run's folder, or its taxonomy.json. "
+            "For labels in a workbook, give export a run, or classify an --out that ends in .xlsx."
+        )
     if len(table.rows) > seed_entries.MAX_LINES:
         raise too_long(path)
     rows = [(number, {column: text(row.get(column)) for column in table.columns}) for number, row in table.rows]

@@ -13,6 +13,7 @@ from taxoloom.corpus.seed_skos import SYNTAXES, skos_entries
 from taxoloom.corpus.seed_tables import has_parents, table_entries
 from taxoloom.corpus.table import Table
 from taxoloom.corpus.tables import read_tables
+from taxoloom.corpus.xlsx import SheetChoice
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.nested import Node
 from taxoloom.textfiles import not_utf8
@@ -46,7 +47,7 @@ def _entries(path: Path) -> list[Entry]:
         return skos_entries(content, "xml", path)
     text = "" if form in (".xlsx", ".parquet") else _text(content, path)
     if form in TABLE_FORMATS and form not in _NESTED:
-        sheets = read_tables(path, None, "utf-8", "", seed_entries.MAX_LINES + 1, sheet=TREE_SHEET)
+        sheets = read_tables(path, None, "utf-8", "", seed_entries.MAX_LINES + 1, sheet=SheetChoice(TREE_SHEET))
         largest = max(sheets, key=lambda sheet: len(sheet.rows))
         return table_entries(largest, path, is_csv=form in _DELIMITED)
     if form in SYNTAXES:

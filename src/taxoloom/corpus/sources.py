@@ -11,6 +11,7 @@ from taxoloom.corpus.prose import is_other_xml, read_prose
 from taxoloom.corpus.rows import documents_in
 from taxoloom.corpus.table import Table
 from taxoloom.corpus.tables import read_tables
+from taxoloom.corpus.xlsx import SheetChoice
 from taxoloom.errors import UserError
 
 NAMES_SHOWN = 5
@@ -67,6 +68,8 @@ def choose_sources(listing: Listing, corpus: Corpus, notify: Notify, most_rows: 
         )
     if files and not tables and (corpus.text or corpus.id or corpus.labels):
         notify(f"{corpus.path} has no table of texts, so the columns that were named are not used.")
+    if corpus.sheet and ".xlsx" not in map(format_of, listing.files):
+        notify(f"{corpus.path} has no workbook, so `{corpus.setting('sheet')}` is not used.")
     return Sources(corpus, files, tables)
 
 
@@ -96,13 +99,16 @@ def _tables_of_texts(
     """By name. The others, such as an index, are added to `skipped`."""
     wanted = corpus.text or "text"
     # Among text files, a table is a bystander unless the config speaks of its columns.
-    optional = among_prose and not corpus.text
+    optional = among_prose and not (corpus.text or corpus.sheet)
+    sheet = SheetChoice(corpus.sheet, corpus.setting("sheet")) if corpus.sheet else None
     tables = {}
     for path in listing.files:
         if format_of(path) in TABLE_FORMATS:
             name = listing.name_of(path)
             try:
-                for table in read_tables(path, wanted, corpus.encoding, corpus.setting("encoding"), most_rows):
+                for table in read_tables(
+                    path, wanted, corpus.encoding, corpus.setting("encoding"), most_rows, sheet=sheet
+                ):
                     tables[f"{name}:{table.sheet}" if table.sheet else name] = table
             except UserError:
                 if not optional:

@@ -8,7 +8,7 @@ from taxoloom.corpus.files import format_of
 from taxoloom.corpus.json_tables import read_json
 from taxoloom.corpus.parquet import read_parquet
 from taxoloom.corpus.table import Table
-from taxoloom.corpus.xlsx import read_workbook
+from taxoloom.corpus.xlsx import SheetChoice, read_workbook
 
 
 def read_tables(
@@ -18,11 +18,11 @@ def read_tables(
     encoding_setting: str,
     most: int | None = None,
     *,
-    sheet: str | None = None,
+    sheet: SheetChoice | None = None,
 ) -> list[Table]:
     """One table, or one for each sheet, of at most `most` rows.
 
-    The column named `wanted` shows where a header lies. A sheet with the title `sheet` is read alone.
+    The column named `wanted` shows where a header lies. A chosen `sheet` is read alone.
     """
     file_format = format_of(path)
     if most is None:

@@ -4,11 +4,11 @@ import re
 import warnings
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from taxoloom.corpus import contents
 from taxoloom.corpus.headers import HEADER_SEARCH_ROWS, Line, find_header, from_lines, note_title, reach
-from taxoloom.corpus.table import Table, cell_text
+from taxoloom.corpus.table import Table, cell_text, column_key
 from taxoloom.errors import UserError
 
 MAX_CELLS = 50_000_000
@@ -18,7 +18,13 @@ MAX_CELLS = 50_000_000
 _ESCAPE = re.compile("_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
 
 
-def read_workbook(path: Path, wanted: str | None, most: int | None, only: str | None) -> list[Table]:
+class SheetChoice(NamedTuple):
+    title: str
+    setting: str | None = None
+    """Where the user named it. Without one, a workbook that lacks this sheet is read whole."""
+
+
+def read_workbook(path: Path, wanted: str | None, most: int | None, only: SheetChoice | None) -> list[Table]:
     try:
         sheets = {title: lines for title, lines in _visible_sheets(path, most, only) if lines}
     except UserError:
@@ -37,20 +43,20 @@ def read_workbook(path: Path, wanted: str | None, most: int | None, only: str | 
     return tables or [Table(str(path), [], [])]
 
 
-def _visible_sheets(path: Path, most: int | None, only: str | None) -> list[tuple[str, list[Line]]]:
+def _visible_sheets(path: Path, most: int | None, only: SheetChoice | None) -> list[tuple[str, list[Line]]]:
     import openpyxl
 
     sheets = []
     cell_count = 0
-    # Where a part of one sheet is wanted, the size of the others does not matter.
-    archive = contents.read_archive(path, ("xl/worksheets/",) if only and most else ())
+    # Where only a seed's tree is wanted, the size of the other sheets does not matter.
+    archive = contents.read_archive(path, ("xl/worksheets/",) if only and most and not only.setting else ())
     # Its warnings are about styles and extensions, which are not read.
     with (
         warnings.catch_warnings(action="ignore"),
         closing(openpyxl.load_workbook(archive, read_only=True, data_only=True)) as book,
     ):
         visible: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in [sheet for sheet in visible if sheet.title == only] or visible:
+        for sheet in _chosen(visible, only, path) if only else visible:
             # Some writers record a wrong size, which would cut the sheet short.
             sheet.reset_dimensions()
             lines = []
@@ -64,6 +70,14 @@ def _visible_sheets(path: Path, most: int | None, only: str | None) -> list[tupl
                     break
             sheets.append((sheet.title, lines))
     return sheets
+
+
+def _chosen(visible: list[Any], only: SheetChoice, path: Path) -> list[Any]:
+    named = [sheet for sheet in visible if column_key(sheet.title) == column_key(only.title)]
+    if not named and only.setting:
+        titles = ", ".join(repr(sheet.title) for sheet in visible)
+        raise UserError(f"{path} has no visible sheet {only.title!r}. Set `{only.setting}` to one of {titles}.")
+    return named or visible
 
 
 def _shown(cell: Any) -> str:

@@ -1,5 +1,6 @@
-"""Writing a file that the user names: whole or not at all, and never over a run's own files or its inputs."""
+"""Writing a file that the user names: whole or not at all, never over a run's files or inputs, nor unasked over any."""
 
+import filecmp
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,28 +17,39 @@ _RUN_FILES = (
 
 
 def inputs_of(folder: RunFolder) -> list[Path]:
-    """The files, folders and globs that a run's config names."""
+    """The files, folders and globs that a run's config names, and those that its updates added."""
     config = folder.fact("config", {})
     tables = [config.get("corpus", {}), *config.get("enricher", {}).get("ontologies", [])]
     named = [*(table.get("path") for table in tables), config.get("seed"), *config.get("prompts", {}).values()]
-    return [Path(path) for path in named if path]
+    return [Path(path) for path in (*named, *folder.fact("added_corpora", [])) if path]
 
 
 @contextmanager
-def destination(out: Path, inputs: Sequence[Path]) -> Iterator[Path]:
-    """A file to write, which becomes `out` once it is complete."""
+def destination(out: Path, inputs: Sequence[Path], *, force: bool) -> Iterator[Path]:
+    """A file to write, which becomes `out` once it is complete. Only with `force` does it replace other bytes."""
     try:
         target = out.resolve()
-        _require_free(out, target, inputs)
+        require_unprotected(out, inputs)
         target.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
-            yield Path(scratch, target.name)
-            Path(scratch, target.name).replace(target)
+            yield (partial := Path(scratch, target.name))
+            if not force and has_content(target) and not filecmp.cmp(partial, target, shallow=False):
+                raise in_the_way(out)
+            partial.replace(target)
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}. If it is open in another program, close it.") from None
 
 
-def _require_free(out: Path, target: Path, inputs: Sequence[Path]) -> None:
+def has_content(out: Path) -> bool:
+    return out.exists() and out.stat().st_size > 0
+
+
+def in_the_way(out: Path) -> UserError:
+    return UserError(f"{out} already exists, and was left as it is. Choose another --out, or replace it with --force.")
+
+
+def require_unprotected(out: Path, inputs: Sequence[Path]) -> None:
+    target = out.resolve()
     folded = Path(target.as_posix().lower())
     if any(folded.match(name) and holds_run(target.parents[name.count("/")]) for name in _RUN_FILES):
         raise UserError(f"{out} is one of a run's own files, and is never overwritten. Choose another with --out.")

@@ -2,17 +2,19 @@
 
 import csv
 from collections.abc import Iterable, Sequence
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 from taxoloom.corpus.formulas import guarded
 
-Cell = str | int | float | None
+Cell = str | int | float | date | None
+Kind = type[str | int | float | date]
 
 
 class Heading(NamedTuple):
     name: str
-    kind: type[str | int | float] = str
+    kind: Kind = str
 
 
 class Sheet(NamedTuple):

@@ -1,20 +1,19 @@
 """A taxonomy's nodes and a run's assignments, as tables."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from taxoloom.corpus.seed_entries import TREE_SHEET
 from taxoloom.corpus.segments import passage
-from taxoloom.outputs.sheets import Cell, Heading, Sheet, apart_from
+from taxoloom.outputs.cells import kind_of_cell, kind_of_column, typed
+from taxoloom.outputs.sheets import Cell, Heading, Kind, Sheet, apart_from
 from taxoloom.runs.folder import RunFolder
+from taxoloom.runs.groups import natural_rank
 from taxoloom.runs.tree import current_tree
 from taxoloom.taxonomy.nested import Node
 
-_REACH = 120
+PASSAGE_REACH = 120
 _WHOLE_NUMBERS = ("count", "depth", "order", "start", "end")
-_NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,14})|(?=.{3,16}$)-?(?:0|[1-9][0-9]*)\.[0-9]+")
-"""Not 007, and no more digits than a spreadsheet keeps."""
 
 
 class Place(NamedTuple):
@@ -56,14 +55,16 @@ def assignment_sheet(folder: RunFolder) -> Sheet:
         described[place.node.id] = (next(iter(place.names), None), place.node.name, " > ".join(place.names))
 
     def rows() -> Iterator[Sequence[Cell]]:
-        for position, start, end, node, key, reason in folder.evidence.assignments(tree):
+        ranks = [natural_rank(document.id) for document in documents]
+        found = sorted(folder.evidence.assignments(tree), key=lambda assignment: ranks[assignment.document])
+        for position, start, end, node, key, reason in found:
             document, (top, name, path) = documents[position], described[node]
             quote = document.text[start:end]
             if key is None or is_whole:
                 # An empty span stands for the whole document.
                 around = quote or document.text
             else:
-                around = document.text[slice(*passage(document.text, start, end, _REACH))]
+                around = document.text[slice(*passage(document.text, start, end, PASSAGE_REACH))]
             yield (
                 *(document.id, top, name, quote, around, path, node, key and labels[key], start, end, reason),
                 *[cells[position] for _, cells in columns],
@@ -77,11 +78,8 @@ def _headings(names: str) -> list[Heading]:
     return [Heading(name, int if name in _WHOLE_NUMBERS else str) for name in names.split()]
 
 
-def _typed(cells: list[str]) -> tuple[type[str | int | float], list[Cell]]:
-    """A column is of numbers only if every cell reads back as it was written, so 007 and 1.10 stay text."""
-    values = set(cells) - {""}
-    if values and all(map(_NUMBER.fullmatch, values)):
-        numbers: dict[str, Cell] = {value: float(value) if "." in value else int(value) for value in values}
-        if all(str(number) == value for value, number in numbers.items()):
-            return float if "." in "".join(values) else int, [numbers.get(cell) for cell in cells]
-    return str, [cell or None for cell in cells]
+def _typed(cells: list[str]) -> tuple[Kind, list[Cell]]:
+    values = set(cells)
+    kind = kind_of_column({kind_of_cell(value) for value in values if value})
+    converted = {value: typed(value, kind) for value in values}
+    return kind, [converted[cell] for cell in cells]

@@ -1,7 +1,7 @@
 """Tables as an XLSX workbook, with nothing lost in silence at Excel's limits."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import chain, islice
 from pathlib import Path
 
@@ -56,6 +56,7 @@ def _write_sheet(book: Workbook, sheet: Sheet) -> int:
     """Returns how many texts were too long for a cell."""
     page, rows, cut = book.add_worksheet(sheet.title), iter(sheet.rows), 0
     text, number = book.add_format(_TEXT), book.add_format(_NUMBER)
+    day = book.add_format(_NUMBER | {"num_format": "yyyy-mm-dd"})
     indented = [book.add_format(_TEXT | {"indent": n, "bold": n < 2}) for n in range(_DEEPEST_INDENT + 1)]
     first_rows = list(islice(rows, _ROWS_MEASURED))
     for column, (name, kind) in enumerate(sheet.headings):
@@ -75,6 +76,8 @@ def _write_sheet(book: Workbook, sheet: Sheet) -> int:
         for column, cell in enumerate(row):
             if isinstance(cell, int | float):
                 page.write_number(line, column, cell, number)
+            elif isinstance(cell, date):
+                page.write_datetime(line, column, cell, day)
             elif cell:
                 fitted = _fitted(cell)
                 cut += fitted is not cell

@@ -118,11 +118,12 @@ def _month(date: str) -> str:
 
 
 def _grouped(name: str, cells: list[str]) -> Grouping:
-    values = sorted(set(cells), key=_rank)
+    values = sorted(set(cells), key=natural_rank)
     places = {value: place for place, value in enumerate(values)}
     return Grouping(name, values, [places[cell] for cell in cells])
 
 
-def _rank(value: str) -> tuple[bool, float, str, str]:
+def natural_rank(value: str) -> tuple[bool, float, str, str]:
+    """Sorts 2 before 10 and ch2 before ch10, and blanks last."""
     size = float(value) if re.fullmatch(r"-?\d+(?:\.\d+)?", value) else float("inf")
     return not value, size, re.sub(r"\d+", lambda number: number[0].zfill(20), value.casefold()), value
