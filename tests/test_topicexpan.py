@@ -130,6 +130,15 @@ def test_a_parents_label_keeps_a_document_under_that_parent(tmp_path):
     assert any("pasta" in topic["name"] for _, topic in new)
 
 
+def test_leaves_without_documents_take_the_clusters_that_bear_their_names(tmp_path):
+    new, leaves = finished(tmp_path, rows_of(label=lambda topic, _: topic[0]))
+    assert {id_.split()[0] for id_, leaf in leaves.items() if leaf in {topic["name"] for _, topic in new}} == {
+        "pasta",
+        "violin",
+    }
+    assert leaves["Soup 0"] == "Soup" and leaves["Piano 0"] == "Piano"
+
+
 def test_with_no_labels_the_seeds_names_assign_the_documents(tmp_path):
     assert_found(*finished(tmp_path, rows_of(), labels=None))
 

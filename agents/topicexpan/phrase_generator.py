@@ -61,6 +61,8 @@ def _generate(material: Material) -> Generated:
     is_allowed = material.lies_within(hosts)[hosts].T[np.searchsorted(hosts, material.homes[rows])]
     routes = route(scores, is_open, _kinship(material, rows, themes), is_allowed, themes)
     is_confident = confidences(scores, is_open, routes) >= run.config.topicexpan.confidence
+    # Where a label names the parent itself, the score has nothing to add.
+    is_confident |= (material.homes[rows] == hosts[routes]) & (routes > 0)
     phrases = np.full(len(rows), NONE)
     phrases[is_confident] = network.generate(count + hosts[routes[is_confident]], np.flatnonzero(is_open)[is_confident])
     kept = phrases != NONE

@@ -66,16 +66,17 @@ def select_topics(material: Material, generated: Generated) -> Selection:
         ranked = ranked_terms([generated.phrases[row] for row in own], meaning_of, centres[number], centres)
         terms = first + [term for term in ranked if not first or {*term.stems} != {*first[0].stems}]
         siblings = np.flatnonzero(material.parents == host).tolist()
-        leading_senses = [{*term.stems} for term in terms[:_LEADING]]
-        namesake = next((node for node in siblings if {*given[node].stems} in leading_senses), None)
+        namesake = next(
+            (node for node in siblings if _is_named(given[node], terms) and material.lacks_documents(node)), None
+        )
         taken = [given[node] for node in (host, *siblings)] + [each.terms[0] for each in topics if each.host == host]
-        # Where the namesake has documents, they have already shown that this cluster is something else.
-        if namesake is not None and material.lacks_documents(namesake):
+        # Where a namesake has documents, they have already shown that this cluster is something else.
+        if namesake is not None:
             repeats.append((namesake, rows[own]))
         elif name := next((term for term in terms if _is_new(term, taken)), None):
             topics.append(Topic(host, rows[own], [name, *(term for term in terms if term != name)]))
         else:
-            repeats.append((namesake or host, rows[own]))
+            repeats.append((host, rows[own]))
     return Selection(topics, repeats, len(clusters) - len(topics) - len(repeats))
 
 
@@ -90,6 +91,10 @@ def _key_phrases(material: Material, groups: list[Labels], centres: Vectors) -> 
     names = run.namer.leaves([central_first(material.vectors, rows.tolist()) for rows in groups], centres)
     corpus = folded("\n\0".join(material.texts))
     return [[as_phrase(name, run.language)] if any(occurrences(corpus, folded(name))) else [] for name in names]
+
+
+def _is_named(name: Phrase, terms: list[Phrase]) -> bool:
+    return any({*name.stems} <= {*term.stems} for term in terms[:_LEADING])
 
 
 def _is_new(term: Phrase, taken: list[Phrase]) -> bool:

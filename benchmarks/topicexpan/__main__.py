@@ -83,12 +83,14 @@ def main() -> None:
         results = defaultdict(list)
         with ProcessPoolExecutor(arguments.jobs, get_context("spawn")) as pool:
             # A set's first run leaves its vectors for the others.
-            for wave in (wanted[:1], wanted[1:]):
+            first = 0 if all((work / name / "vectors.db").exists() for name in arguments.sets) else 1
+            for wave in (wanted[:first], wanted[first:]):
                 begun = [
                     (name, pool.submit(job, data, work, name, *more)) for job, *more in wave for name in arguments.sets
                 ]
                 for name, future in begun:
                     results[name].append(future.result())
+                    print(name, results[name][-1], file=sys.stderr, flush=True)
         for name, scores in results.items():
             report(name, scores)
         if "throughput" in arguments.only:

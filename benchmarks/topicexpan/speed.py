@@ -43,6 +43,4 @@ def throughput(data: Path) -> None:
         rates.append([batch * (steps - WARM_UP) / seconds for seconds in taken])
         print(f"{name}: {rates[-1][0]:,.1f} triples a second, {rates[-1][1]:,.1f} a second of CPU")
     by_clock, by_cpu = (ours / theirs for ours, theirs in zip(*rates, strict=True))
-    print(
-        f"throughput: {by_clock:.0f}x by the clock, {by_cpu:.0f}x by CPU time (target 20x); encoding once is not counted"
-    )
+    print(f"throughput: {by_clock:.0f}x by the clock, {by_cpu:.0f}x by CPU time (target 20x), encoding apart")

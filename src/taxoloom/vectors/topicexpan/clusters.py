@@ -62,12 +62,11 @@ def _refined(points: Vectors, centres: Vectors) -> Labels:
 def joined(clusters: list[Cluster], documents: Vectors, labelled: Vectors, leaves: Labels) -> list[Cluster]:
     """Siblings become one where they are closer than nearly any two leaves, which show how fine the seed is."""
     leaves = np.unique(leaves, return_inverse=True)[1]
-    sizes = np.bincount(leaves)
-    if (sizes >= TELLING).sum() < 2:
-        return clusters
-    known = (sums(labelled, leaves) / sizes[:, None])[sizes >= TELLING]
+    known = [labelled[leaves == leaf].mean(axis=0) for leaf in np.flatnonzero(np.bincount(leaves) >= TELLING)]
     mean = np.mean([*known, *(documents[cluster.rows].mean(axis=0) for cluster in clusters)], axis=0)
-    bar = max(_LEAST_TO_JOIN, np.quantile(_between(known - mean).max(axis=1), _CLOSEST_LEAVES))
+    bar = _LEAST_TO_JOIN
+    if known:
+        bar = max(bar, float(np.quantile(_between(np.array(known) - mean).max(axis=1), _CLOSEST_LEAVES)))
     found = []
     for host in sorted({cluster.host for cluster in clusters}):
         family = [cluster.rows for cluster in clusters if cluster.host == host]

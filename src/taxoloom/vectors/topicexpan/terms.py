@@ -15,7 +15,7 @@ _SUPPORT = 0.3
 def ranked_terms(
     generated: Sequence[Phrase], meanings: Mapping[str, Vectors], centre: Vectors, rivals: Vectors
 ) -> list[Phrase]:
-    """By nearness to the centre, less what another cluster's centre has over it, and by how many documents gave them."""
+    """By nearness to the centre, less what another cluster's centre has over it, and by their use."""
     forms: defaultdict[frozenset[str], Counter[Phrase]] = defaultdict(Counter)
     for phrase in generated:
         forms[frozenset(phrase.stems)][phrase] += 1
