@@ -218,7 +218,7 @@ def test_an_outline_from_notepad(events):
     ("line", "problem"),
     [
         ("\t\tX [n999]", "no node has the id n999"),
-        ("\t\tX [n1]", "the id n1 is on line 14 too"),
+        ("\t\tX [n1]", "the id n1 is on line 15 too"),
         ("\t\tsiege", "“siege” is on line"),
         ("\t\t[new] Only a definition", "a name cannot be blank"),
         ("\t\tX [new, pinnd]", "“pinnd” means nothing"),
@@ -279,8 +279,12 @@ def test_any_edits_conserve_the_mentions_and_undo_gives_the_same_bytes(finished,
     before, states = rows(run), [files(run)]
     for _ in range(4):
         node = st.sampled_from([node.id for node in taxoloom.show(run).walk()])
+        at = data.draw(st.sampled_from([node for node in nodes(run).values() if node.members] or [Node(name="none")]))
+        types = {"node": st.just(at.id), "types": st.lists(st.sampled_from(at.members or [""]), min_size=1, max_size=2)}
         forms = [
-            *({"op": st.just(op), "node": node} for op in ("remove", "split", "pin", "unpin")),
+            {"op": st.just("discard"), **types},
+            {"op": st.just("move_types"), "to": node, **types},
+            *({"op": st.just(op), "node": node} for op in ("remove", "discard", "split", "pin", "unpin")),
             {"op": st.just("rename"), "node": node, "name": NAMES},
             {"op": st.just("move"), "node": node, "parent": node},
             {"op": st.just("merge"), "node": node, "into": node},

@@ -6,7 +6,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from pydantic import TypeAdapter
 
 from taxoloom.taxonomy.editor import Editor, with_labels
-from taxoloom.taxonomy.edits import Add, Assign, Edit, EditRefusedError, Merge, Move, Remove, Rename, SetAside
+from taxoloom.taxonomy.edits import Add, Assign, Discard, Edit, EditRefusedError, Merge, Move, Remove, Rename, SetAside
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.nested import nest
 from taxoloom.taxonomy.tree import ROOT, Index, Taxonomy
@@ -41,13 +41,27 @@ class AnyEdits(RuleBasedStateMachine):
             st.builds(Merge, node=nodes, into=nodes),
             st.builds(Remove, node=nodes),
             st.builds(Assign, node=nodes, types=types, mentions=mentions),
-            st.builds(SetAside, types=types, reason=st.just("no fit")),
+            st.builds(SetAside, types=types, mentions=mentions, reason=st.just("no fit")),
+            st.builds(Discard, node=nodes, types=types),
         )
     )
     def edit(self, edit):
         before = self.tree.model_copy(deep=True)
         if not self.editor.attempt(edit, None):
             assert self.tree == before
+
+    @rule(node=nodes, types=types)
+    def discard(self, node, types):
+        if node in self.tree and node not in (ROOT, self.fixed):
+            before, below = self.places(), [node] if types else list(self.tree.walk(node))
+            going = {n for n, at in before.items() if at in below and (not types or MENTIONS[n] in types)}
+            Editor(self.tree, by_person=True).apply(edit := Discard(node=node, types=types), None)
+            self.editor.log.append((edit, "", None))
+            assert self.places() == before | dict.fromkeys(going)
+
+    def places(self):
+        index, out = self.tree.index, self.tree.unplaced_mentions
+        return {n: None if n in out else index.claims.get(n) or index.homes.get(key) for n, key in MENTIONS.items()}
 
     @invariant()
     def is_a_tree(self):
@@ -70,15 +84,16 @@ class AnyEdits(RuleBasedStateMachine):
     def accounts_for_every_mention(self):
         assert sorted([*self.tree.types_within(ROOT), *self.tree.unplaced]) == sorted(COUNTS)
         claimed = [mention for concept in self.tree.nodes.values() for mention in concept.claimed]
-        assert len(claimed) == len(set(claimed))
-        unplaced = [n for n, key in MENTIONS.items() if key in self.tree.unplaced and n not in claimed]
+        assert len(claimed) == len(set(claimed) - self.tree.unplaced_mentions.keys())
+        unplaced = [n for n, at in self.places().items() if not at]
         assert self.tree.counts(COUNTS)[ROOT] + len(unplaced) == len(MENTIONS)
 
     def teardown(self):
         replayed = Taxonomy.named("all")
         for edit, _, _ in self.editor.log:
-            TypeAdapter(Edit).validate_json(edit.model_dump_json()).apply(replayed)
+            TypeAdapter(Edit).validate_json(edit.model_dump_json()).apply(replayed, by_person=edit.op == "discard")
         assert replayed == self.tree
+        assert Taxonomy.model_validate_json(replayed.model_dump_json()).unplaced_mentions == replayed.unplaced_mentions
 
 
 TestAnyEdits = AnyEdits.TestCase

@@ -10,6 +10,7 @@ from taxoloom.corpus.segments import passage
 from taxoloom.llm.questions import Batch, Item, Role
 from taxoloom.llm.replies import Answer
 from taxoloom.llm.requests import Json
+from taxoloom.taxonomy.tree import BY_PERSON
 
 # Doubt ends this far from the threshold to certainty.
 _DOUBT = 1 / 3
@@ -38,7 +39,10 @@ def arbitrate(
         (row, place): _case(run, text, label)
         for row, text in enumerate(texts)
         for place, label in enumerate(candidates[row])
-        if label.options and NEAR_MISS * threshold <= label.confidence < threshold + _DOUBT * (1 - threshold)
+        if label.options
+        and NEAR_MISS * threshold <= label.confidence < threshold + _DOUBT * (1 - threshold)
+        # What is most like something that a person threw out is not for a model to bring back.
+        and not (label.reason or "").startswith(BY_PERSON)
     }
 
     def offered(asked: Sequence[_Case]) -> Json:

@@ -17,7 +17,7 @@ from taxoloom.agents.update.findings import NO_FIT, Before, add_findings, forget
 from taxoloom.agents.update.landscape import Landscape
 from taxoloom.agents.update.part import Part
 from taxoloom.runs.evidence import Assignment, Mention, Stretch
-from taxoloom.taxonomy.edits import Assign
+from taxoloom.taxonomy.edits import Assign, SetAside
 from taxoloom.taxonomy.names import name_key
 from taxoloom.vectors.embedder import Vectors, unit
 from taxoloom.vectors.neighbours import closest
@@ -35,6 +35,7 @@ _FIT_OF_RARE, _FIT_OF_COMMON = 0.1, 0.5
 class Match(NamedTuple):
     node: str | None
     type: str | None
+    reason: str | None = None
 
 
 def match_types(run: Run) -> None:
@@ -94,7 +95,7 @@ def _text(run: Run, item: Stretch | Mention | Assignment) -> str:
 def _old_matches(run: Run) -> dict[str, Match]:
     """By text. What a person or a model set aside is no new theme, so it is here too."""
     return {
-        _text(run, found): Match(found.node, found.type)
+        _text(run, found): Match(found.node, found.type, found.reason)
         for found in run.folder.evidence.assignments(run.tree)
         if found.type and found.reason != NO_FIT
     }
@@ -162,6 +163,7 @@ def _have_read(run: Run, rest: Part) -> None:
 def _within_split_types(run: Run, rest: Part, old: Mapping[str, Match]) -> dict[str, Match]:
     """Where a person has divided a type's documents among nodes, its name does not say which: the nearest does."""
     split = {key for concept in run.tree.nodes.values() for key in concept.claimed.values()}
+    split |= {key for key, _ in run.tree.unplaced_mentions.values()}
     matches: dict[str, Match] = {}
     for key in sorted(split & rest.types.keys()):
         texts = list(dict.fromkeys(_text(run, mention) for mention in rest.mentions if mention.type == key))
@@ -181,13 +183,18 @@ def _save(run: Run, matched: Sequence[tuple[Stretch, Match]], rest: Part) -> Non
     save_item_types(firsts, [Label(n, call) for n in first.values()], run.embedder.embed(list(first)), by_name=False)
     homes, mentions = tree.homes(), []
     claims: dict[str, dict[int, str]] = defaultdict(dict)
-    for number, (item, (node, key)) in enumerate(matched, start=len(run.mentions)):
+    thrown_out: dict[str, dict[int, str]] = defaultdict(dict)
+    for number, (item, (node, key, reason)) in enumerate(matched, start=len(run.mentions)):
         mentions.append(Mention(*item, key := key or name_key(first[_text(run, item)])))
         if node and key not in homes and key not in tree.unplaced:
             run.editor.apply(Assign(node=node, types=[key]), call)
             homes[key] = node
         elif node and homes.get(key) != node:
             claims[node][number] = key
+        elif reason and key in homes:
+            thrown_out[reason][number] = key
+    for reason, single in thrown_out.items():
+        run.editor.apply(SetAside(types=[], mentions=single, reason=reason), call)
     for node, claimed in claims.items():
         run.editor.apply(Assign(node=node, mentions=claimed), call)
     add_findings(run, mentions + rest.mentions, [*rest.types.values(), *firsts.types.values()], rest.gaps)

@@ -13,9 +13,11 @@ from taxoloom.runs.outline import offer_outline, outline_file, refresh_outline, 
 from taxoloom.runs.revision import Revision
 from taxoloom.runs.status import is_editable
 from taxoloom.taxonomy import changes as asked
-from taxoloom.taxonomy.changes import Change, find_node, read_change
+from taxoloom.taxonomy.changes import Change, find_node, find_types, read_change
 from taxoloom.taxonomy.edits import EditRefusedError, Merge, Move, Pin, Rename
 from taxoloom.taxonomy.tree import ROOT
+
+_NODE_FIELDS = ("node", "parent", "into", "to")
 
 
 @dataclass(frozen=True)
@@ -101,12 +103,16 @@ def _withdraw_outputs(folder: RunFolder) -> None:
 
 def _make(revision: Revision, given: Mapping[str, object] | Change, number: int, total: int) -> dict[str, object]:
     try:
-        _apply(revision, change := read_change(given))
+        change = read_change(given)
+        # Ids would mean nothing to whoever reads the history.
+        tree, told = revision.tree, change.model_dump(exclude_none=True)
+        told |= {field: tree[find_node(tree, told[field])].name for field in _NODE_FIELDS if field in told}
+        _apply(revision, change)
     except EditRefusedError as error:
         raise UserError(
             f"Cannot make {f'change {number}' if total > 1 else 'the change'}: {error}. Nothing was changed."
         ) from None
-    return change.model_dump(exclude_none=True)
+    return told
 
 
 def _apply(revision: Revision, change: Change) -> None:
@@ -130,6 +136,14 @@ def _apply(revision: Revision, change: Change) -> None:
             revision.apply(Merge(node=node, into=into))
         case asked.RemoveNode():
             revision.remove(node)
+        case asked.DiscardNode(types=labels):
+            revision.discard(node, find_types(tree, node, labels or [], revision.labels))
+        case asked.MoveTypes(types=labels):
+            keys = find_types(tree, node, labels, revision.labels)
+            if (to := find_node(tree, change.to)) == ROOT:
+                raise EditRefusedError("the root holds no mentions. Discard the types instead")
+            if to != node:
+                revision.put(to, *concept.share_of(keys))
         case asked.PinNode(op=op):
             if concept.pinned != (op == "pin"):
                 revision.apply(Pin(node=node, pinned=op == "pin"))

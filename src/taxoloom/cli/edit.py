@@ -21,6 +21,8 @@ _FIELDS = {
 }
 _FORMS = {
     **{verb: " ".join(fields).upper() for verb, fields in _FIELDS.items()},
+    "discard": "NODE [TYPE ...]",
+    "move-types": "NODE TO TYPE [TYPE ...]",
     "split": "NODE [HOW_MANY | NAME NAME ...]",
     "apply": "[FILE]",
     "undo": "[HOW_MANY]",
@@ -38,7 +40,9 @@ def edit(
     rename NODE NAME        move NODE PARENT     split NODE [HOW_MANY | NAME NAME ...]
     define NODE DEFINITION  merge NODE INTO      pin NODE, unpin NODE
     add PARENT NAME         remove NODE          undo [HOW_MANY]
-    apply [FILE]            make the changes of the outline
+    discard NODE [TYPE ...]      throw out a node, or raw types at it, with their mentions
+    move-types NODE TO TYPE ...  move raw types from one node to another
+    apply [FILE]                 make the changes of the outline
 
     A node is its id, its name, or its path, as in "War > Sieges". The top is "root".
     """
@@ -62,6 +66,10 @@ def edit(
         case "split", [node, *parts]:
             how = int(parts[0]) if len(parts) == 1 and parts[0].isdecimal() else parts or 2
             edited = api.edit(folder, [{"op": "split", "node": node, "parts": how}])
+        case "discard", [node, *types]:
+            edited = api.edit(folder, [{"op": "discard", "node": node, "types": types or None}])
+        case "move-types", [node, to, *types] if types:
+            edited = api.edit(folder, [{"op": "move_types", "node": node, "types": types, "to": to}])
         case _ if verb in _FIELDS and len(rest) == len(_FIELDS[verb]):
             change = {"op": "rename" if verb == "define" else verb, **dict(zip(_FIELDS[verb], rest, strict=True))}
             edited = api.edit(folder, [change | ({} if definition is None else {"definition": definition})])

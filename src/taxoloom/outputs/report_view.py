@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from taxoloom.errors import UserError
 from taxoloom.outputs.report_decisions import history_of
 from taxoloom.outputs.report_index import Integers, MentionIndex
 from taxoloom.outputs.report_passages import PassageCutter
-from taxoloom.outputs.report_search import to_simplified
+from taxoloom.outputs.report_search import to_simplified, word_patterns
 from taxoloom.outputs.report_shapes import Branch, Column, Detail, Outline, Passage, Unplaced
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import PERSON
@@ -19,6 +20,20 @@ from taxoloom.taxonomy.tree import ROOT
 MOST_PASSAGES = 30
 _MOST_EDITS = 500
 _NOT_YET = "not sorted into the tree yet"
+
+
+class Sieve(NamedTuple):
+    """What a passage must have. By default, nothing."""
+
+    words: str = ""
+    type: str | None = None
+    """A raw type's label."""
+    column: str | None = None
+    value: str = ""
+    """Its document's, in that column of the outline."""
+
+
+_ALL = Sieve()
 
 
 class RunView:
@@ -39,7 +54,8 @@ class RunView:
         # The holders are the nodes, parents first, and then the reasons for being unplaced.
         nodes = list(tree.walk())
         place = {node: number for number, node in enumerate(nodes)}
-        reasons = sorted({*tree.unplaced.values(), *index.reasons, _NOT_YET})
+        singles = {mention: single.reason for mention, single in tree.unplaced_mentions.items()}
+        reasons = sorted({*tree.unplaced.values(), *singles.values(), *index.reasons, _NOT_YET})
         place_of_reason = {reason: number for number, reason in enumerate(reasons, start=len(nodes))}
         homes = tree.homes()
         by_kind = [
@@ -50,6 +66,7 @@ class RunView:
         for node, concept in tree.nodes.items():
             if concept.claimed:
                 self._holder[index.lot_of_mention[list(concept.claimed)]] = place[node]
+        self._holder[index.lot_of_mention[list(singles)]] = [place_of_reason[reason] for reason in singles.values()]
         # The narrowest type lets NumPy sort by radix.
         narrow = self._holder.astype(np.min_scalar_type(len(nodes) + len(reasons)))
         self._lots = np.argsort(narrow, kind="stable")
@@ -66,6 +83,7 @@ class RunView:
                 self._reasons[id_ := f"unplaced-{len(self._reasons) + 1}"] = reason
                 self._slices[id_], place[id_] = slice(starts[at], starts[at + 1]), at
         self._place = place
+        self._last_sifted: tuple[tuple[str, Sieve], Integers] | None = None
 
     @cached_property
     def outline(self) -> Outline:
@@ -106,25 +124,39 @@ class RunView:
         cutter = PassageCutter(folder, self._index)
         return {id_: self._detail(folder, cutter, id_, passages, edits) for id_ in self._slices}
 
-    def passages(self, folder: RunFolder, id_: str, offset: int, limit: int) -> list[Passage]:
-        """A page of all that lies at or below a node. It goes on from the passages of the node's detail."""
-        return list(map(PassageCutter(folder, self._index).cut, self._page_of_lots(id_, offset, limit)))
+    def passages(self, folder: RunFolder, id_: str, offset: int, limit: int, sieve: Sieve = _ALL) -> list[Passage]:
+        """A page of what lies at or below a node. With no sieve, it goes on from the passages of the node's detail."""
+        cutter = PassageCutter(folder, self._index, word_patterns(sieve.words))
+        return list(map(cutter.cut, _page(self.sifted(folder, id_, sieve), offset, limit)))
+
+    def sifted(self, folder: RunFolder, id_: str, sieve: Sieve) -> Integers:
+        """The lots that pass. The last search is kept, for its further pages."""
+        if (last := self._last_sifted) and last[0] == (id_, sieve):
+            return last[1]
+        index, lots = self._index, self._lots_of(id_)
+        if sieve.type is not None:
+            kinds = [index.types[key] for key, label in index.labels.items() if label == sieve.type]
+            lots = lots[np.isin(index.kind[lots], kinds)]
+        if sieve.column is not None:
+            at = next((at for at, grouping in enumerate(index.groupings) if grouping.name == sieve.column), None)
+            if at is None or sieve.value not in (values := index.groupings[at].values):
+                raise UserError(f"The outline has no column {sieve.column!r} with the value {sieve.value!r}.")
+            lots = lots[index.groups_of_documents[at][index.document[lots]] == values.index(sieve.value)]
+        if words := word_patterns(sieve.words):
+            lots = PassageCutter(folder, index, words).with_the_words(lots)
+            self._last_sifted = (id_, sieve), lots
+        return lots
 
     def count(self, id_: str) -> int:
         return len(self._lots_of(id_))
 
     def _detail(self, folder: RunFolder, cutter: PassageCutter, id_: str, passages: int, edits: int) -> Detail:
-        sample = list(map(cutter.cut, self._page_of_lots(id_, 0, passages)))
+        sample = list(map(cutter.cut, _page(self._lots_of(id_), 0, passages)))
         if id_ in self._reasons:
             return Detail(passages=sample)
         history, left_out = history_of(folder, id_, self._last_step, edits)
         terms = self.tree[id_].terms
         return Detail(passages=sample, counts=self._counts(id_), terms=terms, history=history, edits_left_out=left_out)
-
-    def _page_of_lots(self, id_: str, offset: int, limit: int) -> list[int]:
-        lots, end = self._lots_of(id_), offset + limit
-        page: list[int] = np.sort(np.partition(lots, end)[:end] if end < len(lots) else lots)[offset:].tolist()
-        return page
 
     def _lots_of(self, id_: str) -> Integers:
         return self._lots[self._slices[id_]]
@@ -147,3 +179,9 @@ class RunView:
         for holder, kind, count in sorted(held, key=lambda one: (-one[2], labels[one[1]])):
             types[holder].append((labels[kind], count))
         return types
+
+
+def _page(lots: Integers, offset: int, limit: int) -> list[int]:
+    end = offset + limit
+    page: list[int] = np.sort(np.partition(lots, end)[:end] if end < len(lots) else lots)[offset:].tolist()
+    return page

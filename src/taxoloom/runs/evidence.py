@@ -144,4 +144,6 @@ class EvidenceStore:
         )
         for mention, document, start, end, key, reason in rows:
             node = claims.get(mention) or homes.get(key)
+            if single := tree.unplaced_mentions.get(mention):
+                node, reason = None, single.reason
             yield Assignment(document, start, end, node, key, None if node else reason or tree.unplaced[key])

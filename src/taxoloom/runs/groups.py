@@ -72,7 +72,7 @@ def documents_at(folder: RunFolder, tree: Taxonomy) -> dict[str | None, list[int
     query = "SELECT json_group_array(id), json_group_array(document), json_group_array(type) FROM mentions"
     found: dict[str | None, list[int]] = defaultdict(list)
     for mention, document, key in zip(*map(json.loads, folder.db.execute(query).fetchone()), strict=True):
-        found[claims.get(mention) or homes.get(key)].append(document)
+        found[None if mention in tree.unplaced_mentions else claims.get(mention) or homes.get(key)].append(document)
     if folder.fact("config")["extract"] == "none":
         # A document is then the unit, and one that got no type is not placed either.
         found[None] += [gap.document for gap in folder.evidence.gaps()]

@@ -26,7 +26,7 @@ def offer_outline(folder: RunFolder) -> Path | None:
     """Writes it, unless it holds a person's work. Returns where that went, if it is of an older tree."""
     file, aside = outline_file(folder), None
     if _holds_work(folder):
-        if f"stamp {_current_stamp(folder)}".encode() in file.read_bytes():
+        if f"stamp {_current(folder).stamp}".encode() in file.read_bytes():
             return None
         names = (file.with_name(f"outline-old-{number}.txt") for number in range(1, 1 << 30))
         aside = file.rename(next(name for name in names if not name.exists()))
@@ -50,8 +50,8 @@ def take_outline(revision: Revision, file: Path) -> dict[str, str]:
                 f"{file} has no “stamp” line, which says what tree it was written from. Nothing was changed. "
                 f"Start from the outline that this writes: taxoloom edit {folder.path}"
             )
-        if outline.stamp == _current_stamp(folder):
-            follow_outline(revision, outline, _type_ids(folder))
+        if outline.stamp == (written := _current(folder)).stamp:
+            follow_outline(revision, outline, written, _type_ids(folder))
         elif outline.is_changed and not _was_taken(folder, outline):
             raise EditConflict(
                 f"The tree has changed since {file} was written, and the file would undo that. Nothing was "
@@ -80,7 +80,7 @@ def _holds_work(folder: RunFolder) -> bool:
         outline = _read(outline_file(folder))
     except (LineError, UserError):
         return True
-    return outline.is_changed and (outline.stamp == _current_stamp(folder) or not _was_taken(folder, outline))
+    return outline.is_changed and (outline.stamp == _current(folder).stamp or not _was_taken(folder, outline))
 
 
 def _was_taken(folder: RunFolder, outline: Outline) -> bool:
@@ -94,8 +94,8 @@ def _mark(outline: Outline) -> str:
     return f"{outline.stamp} to {outline.digest}"
 
 
-def _current_stamp(folder: RunFolder) -> str | None:
-    return read_outline(_text(folder).split("\n")).stamp
+def _current(folder: RunFolder) -> Outline:
+    return read_outline(_text(folder).split("\n"))
 
 
 def _type_ids(folder: RunFolder) -> dict[str, str]:

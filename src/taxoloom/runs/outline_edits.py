@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from taxoloom.runs.revision import Revision
 from taxoloom.taxonomy.changes import find_node
-from taxoloom.taxonomy.edits import Assign, EditRefusedError, Merge, Move, Pin, Rename, SetAside
+from taxoloom.taxonomy.edits import EditRefusedError, Merge, Move, Pin, Rename, SetAside
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.outline_file import UNPLACED, Line, LineError, Outline
 from taxoloom.taxonomy.tree import BY_PERSON, ROOT
@@ -15,20 +15,23 @@ _DEEPEST = 50
 _LEFT_OUT = f"{BY_PERSON} left it out"
 
 
-def follow_outline(revision: Revision, outline: Outline, types: Mapping[str, str]) -> None:
-    """`types` gives the raw type that each id stands for, where the outline lists types."""
+def follow_outline(revision: Revision, outline: Outline, written: Outline, types: Mapping[str, str]) -> None:
+    """`written` is the outline before the changes. `types` gives the raw type of each id, where it lists types."""
     tree = revision.tree
     were_pinned = {node for node, concept in tree.nodes.items() if concept.pinned}
     _check_ids(outline.lines, lambda id_: (id_ in tree and id_ != ROOT) or id_ in types or _is_tray(id_, types))
     lines = [line for line in outline.lines if line.id not in types and not _is_tray(line.id, types)]
-    _check_families(lines)
+    orphans = _orphans(outline, written)
+    _check_families(lines, orphans)
     # Top down, a node's new parent is in its place already, so no move makes a cycle.
     nodes: dict[Line | None, str] = {None: ROOT}
     listed = {line.id for line in lines}
     for line in lines:
         with _blaming(line):
-            nodes[line] = _place(revision, line, nodes[line.parent], listed)
-    _sort_types(revision, [line for line in outline.lines if line.id in types], nodes, types)
+            nodes[line] = _place(revision, line, orphans.get(line) or nodes[line.parent], listed)
+    homes = {line: orphans.get(line) or nodes.get(line.parent) for line in outline.lines if line.id in types}
+    _sort_types(revision, homes, types)
+    _discard(revision, lines, nodes)
     kept = set(nodes.values())
     for node in reversed([node for node in tree.walk() if node not in kept]):
         revision.remove(node)
@@ -43,6 +46,24 @@ def _is_tray(id_: str, types: Mapping[str, str]) -> bool:
     return bool(types) and id_ == UNPLACED
 
 
+def _orphans(outline: Outline, written: Outline) -> dict[Line, str]:
+    """Lines that were left as they stood when their parent's line was deleted, each with that parent's id.
+
+    They now seem to lie under the line above, which nobody meant.
+    """
+    now = {line.id: line for line in outline.lines}
+    orphans: dict[Line, str] = {}
+    above: list[Line] = []
+    for old in written.lines:
+        if (line := now.get(old.id)) and line.indent == old.indent:
+            while above and above[-1].indent >= line.indent:
+                above.pop()
+            if old.parent and old.parent.id not in now and line.parent is (above[-1] if above else None):
+                orphans[line] = old.parent.id
+            above.append(line)
+    return orphans
+
+
 def _check_ids(lines: list[Line], is_known: Callable[[str], bool]) -> None:
     first: dict[str, Line] = {}
     for line in (line for line in lines if line.id):
@@ -54,18 +75,19 @@ def _check_ids(lines: list[Line], is_known: Callable[[str], bool]) -> None:
             raise LineError(line.number, f"the id {line.id} is on line {first[line.id].number} too. {advice}")
 
 
-def _check_families(lines: list[Line]) -> None:
+def _check_families(lines: list[Line], orphans: Mapping[Line, str]) -> None:
     depths: dict[Line | None, int] = {None: 0}
-    first: dict[tuple[Line | None, str], Line] = {}
+    first: dict[tuple[Line | str | None, str], Line] = {}
     for line in lines:
-        if line.parent not in depths:
+        if line.parent not in depths and line not in orphans:
             raise LineError(line.number, "only a node can have nodes under it, and the line above it is none")
-        depths[line] = depths[line.parent] + 1
+        depths[line] = depths.get(line.parent, 0) + 1
         if depths[line] > _DEEPEST:
             raise LineError(line.number, f"it lies more than {_DEEPEST} levels deep")
         if not name_key(line.name):
             raise LineError(line.number, "a name cannot be blank")
-        if not line.into and (other := first.setdefault((line.parent, name_key(line.name)), line)) is not line:
+        place = orphans.get(line, line.parent), name_key(line.name)
+        if not line.into and (other := first.setdefault(place, line)) is not line:
             advice = "Rename one, or merge them with “into” in the brackets"
             raise LineError(line.number, f"“{line.name}” is on line {other.number} too, under the same node. {advice}")
 
@@ -98,24 +120,31 @@ def _step_aside(revision: Revision, node: str) -> None:
     revision.apply(Rename(node=node, name=f"{revision.tree[node].name} ({node})"))
 
 
-def _sort_types(
-    revision: Revision, lines: list[Line], nodes: Mapping[Line | None, str], types: Mapping[str, str]
-) -> None:
-    tree, (_, labels) = revision.tree, revision.folder.evidence.type_facts()
+def _sort_types(revision: Revision, homes: Mapping[Line, str | None], types: Mapping[str, str]) -> None:
+    tree, labels = revision.tree, revision.labels
     wanted: dict[str, str | None] = dict.fromkeys(types.values())
-    for line in lines:
+    for line, home in homes.items():
         is_reworded = line.definition or name_key(line.name) != name_key(labels[types[line.id]])
-        if is_reworded or line.into or line.pinned or (line.parent and line.parent.id in types):
+        if is_reworded or line.into or line.pinned or line.discard or (line.parent and line.parent.id in types):
             raise LineError(line.number, "this is a raw type: it can only be moved under a node, or deleted")
-        wanted[types[line.id]] = nodes.get(line.parent)
+        wanted[types[line.id]] = home if home and home in tree else None
     going: dict[str | None, list[str]] = {}
     for key, node in wanted.items():
         if tree.index.homes.get(key) != node:
             going.setdefault(node, []).append(key)
     for node, keys in going.items():
-        revision.apply(Assign(node=node, types=keys) if node else SetAside(types=keys, reason=_LEFT_OUT))
-        if node and node != ROOT and not tree[node].pinned:
-            revision.apply(Pin(node=node))
+        if node:
+            revision.put(node, keys, {})
+        else:
+            revision.apply(SetAside(types=keys, reason=_LEFT_OUT))
+
+
+def _discard(revision: Revision, lines: list[Line], nodes: Mapping[Line | None, str]) -> None:
+    for line in lines:
+        if line.discard and nodes[line] in revision.tree:
+            revision.discard(nodes[line])
+        if line.into and nodes[line] not in revision.tree:
+            raise LineError(line.number, "it is discarded, or lies in a node that is, so it cannot be merged")
 
 
 def _merge(revision: Revision, lines: list[Line], nodes: Mapping[Line | None, str]) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 from taxoloom.corpus.language import HAN
@@ -11,7 +12,7 @@ from taxoloom.runs.calls import Call
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import PERSON, Step
 from taxoloom.taxonomy.editor import Editor, with_labels
-from taxoloom.taxonomy.edits import Add, Assign, Edit, Remove, SetAside
+from taxoloom.taxonomy.edits import Add, Assign, Discard, Edit, Pin, Remove, SetAside
 from taxoloom.taxonomy.tree import BY_PERSON, ROOT, name_for_rest
 
 
@@ -30,6 +31,7 @@ class Revision:
         tree = folder.history.latest_tree()
         assert tree
         self.folder, self.tree = folder, tree
+        self.type_counts, self.labels = folder.evidence.type_facts()
         self._editor = Editor(tree, by_person=True)
         # Why each type and each claimed mention of a removed node is unplaced, should no node be able to take it.
         self._fallen_types: dict[str, str] = {}
@@ -53,15 +55,26 @@ class Revision:
         self._fallen_mentions = dict.fromkeys(concept.claimed, reason) | self._fallen_mentions
         self.apply(Remove(node=node))
 
+    def discard(self, node: str, types: Sequence[str] = ()) -> None:
+        before = self._placed()
+        self.apply(Discard(node=node, types=list(types)))
+        self._reword(f"{self._editor.log[-1].summary}, which leaves {_counted(before - self._placed())} unplaced")
+
+    def put(self, node: str, types: list[str], mentions: dict[int, str]) -> None:
+        """The pin keeps agents from taking them away again."""
+        self.apply(Assign(node=node, types=types, mentions=mentions))
+        if node != ROOT and not self.tree[node].pinned:
+            self.apply(Pin(node=node))
+
     def hand_down(self, edit: Assign, mentions: int) -> None:
         """Told in mentions, since the names of raw types would mean nothing to whoever split the node."""
-        self._apply_as(edit, f"put {_counted(mentions)} in “{self.tree[edit.node].name}”")
+        self.apply(edit)
+        self._reword(f"put {_counted(mentions)} in “{self.tree[edit.node].name}”")
 
     def mentions_at(self, node: str) -> dict[int, str]:
         """Those that lie at the node itself, each with its type."""
-        claims, concept = self.tree.index.claims, self.tree[node]
-        unclaimed = {n: key for key in concept.members for n in self._mentions_of[key] if n not in claims}
-        return dict(sorted((unclaimed | concept.claimed).items()))
+        concept = self.tree[node]
+        return dict(sorted((self._with_their_types(concept.members) | concept.claimed).items()))
 
     def settle(self) -> bool:
         """Gives each mention a fit place, once all edits are made. Returns whether anything changed."""
@@ -74,8 +87,7 @@ class Revision:
 
     def save(self, asked: object) -> list[str]:
         """Returns what was done."""
-        folder, (mentions, labels) = self.folder, self.folder.evidence.type_facts()
-        log = with_labels(self._editor.log, labels)
+        folder, log = self.folder, with_labels(self._editor.log, self.labels)
         summaries = [summary for _, summary, _ in log]
         # A kill between the call and its step leaves a call that did nothing.
         folder.history.rewind(self._number)
@@ -83,10 +95,8 @@ class Revision:
         call = Call(PERSON, PERSON, "local", "A person made this change.", question, "\n".join(summaries))
         call.started = time.time()
         number = folder.calls.record(None, call).id
-        placed = self.tree.counts(mentions)[ROOT]
-        step = Step(
-            self._number, self._stage, PERSON, 0, len(self.tree.nodes) - 1, placed, sum(mentions.values()) - placed
-        )
+        placed, total = self._placed(), sum(self.type_counts.values())
+        step = Step(self._number, self._stage, PERSON, 0, len(self.tree.nodes) - 1, placed, total - placed)
         folder.history.record(step, [entry._replace(call=number) for entry in log], self.tree)
         return summaries
 
@@ -97,6 +107,11 @@ class Revision:
             numbers[mention.type].append(number)
         return numbers
 
+    def _with_their_types(self, keys: list[str]) -> dict[int, str]:
+        """The mentions of these types that have no place of their own."""
+        claims, unplaced = self.tree.index.claims, self.tree.unplaced_mentions
+        return {n: key for key in keys for n in self._mentions_of[key] if n not in claims and n not in unplaced}
+
     def _set_aside_fallen(self, closed: list[str]) -> None:
         types: dict[str, list[str]] = defaultdict(list)
         mentions: dict[str, dict[int, str]] = defaultdict(dict)
@@ -105,24 +120,19 @@ class Revision:
                 types[self._fallen_types[key]].append(key)
             for number in sorted(self._fallen_mentions.keys() & concept.claimed):
                 mentions[self._fallen_mentions[number]][number] = concept.claimed[number]
-        for reason, keys in types.items():
-            claims = self.tree.index.claims
-            count = sum(number not in claims for key in keys for number in self._mentions_of[key])
-            self._unplace(SetAside(types=keys, reason=reason), count)
-        for reason, claimed in mentions.items():
-            # Only a type can be unplaced. So its other mentions are claimed where they lie, and it goes with these.
-            keys = sorted(set(claimed.values()) - self.tree.unplaced.keys())
-            for key in keys:
-                if staying := {n: key for n in self._mentions_of[key] if n not in self.tree.index.claims}:
-                    self.apply(Assign(node=self.tree.index.homes[key], mentions=staying))
-            self._unplace(SetAside(types=keys, mentions=list(claimed), reason=reason), len(claimed))
+        for reason in dict.fromkeys([*types, *mentions]):
+            self._unplace(SetAside(types=types[reason], mentions=mentions[reason], reason=reason))
 
-    def _unplace(self, edit: SetAside, mentions: int) -> None:
+    def _unplace(self, edit: SetAside) -> None:
+        mentions = len(self._with_their_types(edit.types)) + len(edit.mentions)
         hint = " (to keep them, merge it into another node instead)" if mentions else ""
-        self._apply_as(edit, f"left {_counted(mentions)} unplaced: {edit.reason}{hint}")
-
-    def _apply_as(self, edit: Edit, summary: str) -> None:
         self.apply(edit)
+        self._reword(f"left {_counted(mentions)} unplaced: {edit.reason}{hint}")
+
+    def _placed(self) -> int:
+        return self.tree.counts(self.type_counts)[ROOT]
+
+    def _reword(self, summary: str) -> None:
         self._editor.log[-1] = self._editor.log[-1]._replace(summary=summary)
 
     def _inner_holders(self) -> list[str]:

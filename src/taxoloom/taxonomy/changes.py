@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
-from taxoloom.taxonomy.edits import EditRefusedError
+from taxoloom.taxonomy.edits import EditRefusedError, listing
 from taxoloom.taxonomy.names import name_key
 from taxoloom.taxonomy.tree import ROOT, Taxonomy
 
@@ -16,6 +16,7 @@ _LEAST_LIKENESS = 0.6
 
 Name = Annotated[str, Field(max_length=200)]
 Definition = Annotated[str, Field(max_length=2000)]
+Types = Annotated[list[str], Field(min_length=1)]
 
 
 class _Change(BaseModel):
@@ -44,6 +45,23 @@ class MergeNode(_Change):
 class RemoveNode(_Change):
     op: Literal["remove"]
     node: str
+
+
+class DiscardNode(_Change):
+    """The node and all below it go, and their mentions are unplaced."""
+
+    op: Literal["discard"]
+    node: str
+    types: Types | None = None
+    """Labels of raw types that lie at the node. Then only these go, and the node stays."""
+
+
+class MoveTypes(_Change):
+    op: Literal["move_types"]
+    node: str
+    types: Types
+    """Labels of raw types that lie at the node."""
+    to: str
 
 
 class AddNode(_Change):
@@ -78,7 +96,8 @@ class PinNode(_Change):
 
 
 Change = Annotated[
-    RenameNode | MoveNode | MergeNode | RemoveNode | AddNode | SplitNode | PinNode, Field(discriminator="op")
+    RenameNode | MoveNode | MergeNode | RemoveNode | DiscardNode | MoveTypes | AddNode | SplitNode | PinNode,
+    Field(discriminator="op"),
 ]
 _CHANGE: TypeAdapter[Change] = TypeAdapter(Change)
 
@@ -89,7 +108,8 @@ def read_change(given: Mapping[str, object] | Change) -> Change:
     except ValidationError as error:
         first = error.errors()[0]
         if len(first["loc"]) < 2:
-            raise EditRefusedError("`op` must be rename, move, merge, split, remove, add, pin or unpin") from None
+            ops = "rename, move, merge, split, remove, discard, move_types, add, pin or unpin"
+            raise EditRefusedError(f"`op` must be {ops}") from None
         raise EditRefusedError(f"`{first['loc'][1]}`: {first['msg'].removeprefix('Value error, ')}") from None
 
 
@@ -107,6 +127,22 @@ def find_node(tree: Taxonomy, wanted: str) -> str:
     names = sorted({concept.name for concept in tree.nodes.values()})
     close = names_near(wanted, names)
     raise EditRefusedError(f"there is no node “{wanted}”" + (f". Nearest: {'; '.join(close)}" if close else ""))
+
+
+def find_types(tree: Taxonomy, node: str, wanted: list[str], labels: Mapping[str, str]) -> list[str]:
+    """The keys of the raw types that lie at the node itself and have these labels."""
+    concept, keys = tree[node], []
+    here = {key: name_key(labels[key]) for key in [*concept.members, *concept.claimed.values()]}
+    for label in wanted:
+        if not (found := [key for key in here if here[key] == name_key(label)]):
+            homes = (home for key, home in tree.index.homes.items() if name_key(labels[key]) == name_key(label))
+            if home := next(homes, None):
+                hint = f"It lies at “{tree[home].name}” ({home})"
+            else:
+                hint = f"It has {listing([labels[key] for key in here], []) or 'none'}"
+            raise EditRefusedError(f"“{concept.name}” has no raw type “{label}”. {hint}")
+        keys += found
+    return list(dict.fromkeys(keys))
 
 
 def names_near(wanted: str, names: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from taxoloom.taxonomy.edits import Add, Assign, Edit, EditRefusedError, Merge, Move, SetAside, listing
+from taxoloom.taxonomy.edits import Add, Assign, Discard, Edit, EditRefusedError, Merge, Move, SetAside, listing
 from taxoloom.taxonomy.tree import Origin, Taxonomy
 
 
@@ -18,7 +18,7 @@ def with_labels(log: Iterable[LoggedEdit], labels: Mapping[str, str]) -> list[Lo
     """The tree knows raw types by their keys, which are in lower case and simplified script. People read labels."""
 
     def reworded(entry: LoggedEdit) -> LoggedEdit:
-        if not isinstance(edit := entry.edit, Assign | SetAside):
+        if not isinstance(edit := entry.edit, Assign | Discard | SetAside):
             return entry
         (verb, _, rest), keys = entry.summary.partition(" "), listing(edit.types, [])
         if not rest.startswith(f"{keys} "):

@@ -1,6 +1,7 @@
 """The edits. Each either leaves a valid tree with every type accounted for, or is refused whole.
 
 A person may change any node. What they change is pinned, and a name that they do away with is retired.
+So are the raw types of a node that they do away with, since the enricher names nodes after raw types.
 """
 
 import re
@@ -10,7 +11,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from taxoloom.taxonomy.names import name_key, tidy
-from taxoloom.taxonomy.tree import ROOT, Concept, Origin, Taxonomy
+from taxoloom.taxonomy.tree import BY_PERSON, ROOT, Concept, Origin, Taxonomy, UnplacedMention
 
 _LISTED = 8
 
@@ -60,7 +61,7 @@ class Rename(BaseModel):
             del tree.index.children[concept.parent, name_key(concept.name)]
             tree.index.children[concept.parent, name_key(self.name)] = self.node
             if by_person:
-                _retire(tree, concept.name)
+                _retire(tree, [concept.name])
         before, concept.name = concept.name, tidy(self.name)
         if self.definition is not None:
             concept.definition = tidy(self.definition)
@@ -117,6 +118,31 @@ class Remove(BaseModel):
         return f"removed “{name}” from “{tree[parent].name}”"
 
 
+class Discard(BaseModel):
+    """`node` and all below it go, or with `types` only those leave it. The mentions that lay there are unplaced."""
+
+    op: Literal["discard"] = "discard"
+    node: str
+    types: list[str] = []
+
+    def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
+        _require_present(tree, self.node)
+        _require(by_person, "only a person discards")
+        name, parent = tree[self.node].name, tree.parent_of(self.node)
+        if self.types:
+            _set_aside(tree, *tree[self.node].share_of(self.types), f"{BY_PERSON} discarded its type")
+            _retire(tree, self.types)
+            return f"discarded {listing(self.types, [])} from “{name}”"
+        _require_free_to_go(tree, self.node, parent, by_person)
+        for node in reversed(list(tree.walk(self.node))):
+            concept = tree[node]
+            _retire(tree, [concept.name, *concept.members])
+            _set_aside(tree, list(concept.members), dict(concept.claimed), f"{BY_PERSON} discarded “{name}”")
+            _detach(tree, node)
+            del tree.nodes[node]
+        return f"discarded “{name}” from “{tree[parent].name}”"
+
+
 class Pin(BaseModel):
     op: Literal["pin"] = "pin"
     node: str
@@ -147,16 +173,15 @@ class SetAside(BaseModel):
     op: Literal["set_aside"] = "set_aside"
     types: list[str]
     reason: str
-    mentions: list[int] = []
-    """Claimed mentions, which then lie wherever their type does."""
+    mentions: dict[int, str] = {}
+    """Single mentions, each with its type."""
 
     def apply(self, tree: Taxonomy, by_person: bool = False) -> str:
-        _release(tree, self.types, self.mentions)
-        tree.unplaced.update(dict.fromkeys(self.types, self.reason))
+        _set_aside(tree, self.types, self.mentions, self.reason)
         return f"left {listing(self.types, self.mentions)} unplaced: {self.reason}"
 
 
-Edit = Annotated[Add | Rename | Move | Merge | Remove | Pin | Assign | SetAside, Field(discriminator="op")]
+Edit = Annotated[Add | Rename | Move | Merge | Remove | Discard | Pin | Assign | SetAside, Field(discriminator="op")]
 
 
 def _require(condition: bool, otherwise: str) -> None:
@@ -183,9 +208,8 @@ def _require_free_name(tree: Taxonomy, parent: str | None, name: str) -> None:
         _require(tree.child_named(parent, name) is None, f"“{tree[parent].name}” already has a “{tidy(name)}”")
 
 
-def _retire(tree: Taxonomy, name: str) -> None:
-    if not tree.is_retired(name):
-        tree.retired.append(name_key(name))
+def _retire(tree: Taxonomy, names: list[str]) -> None:
+    tree.retired = list(dict.fromkeys([*tree.retired, *map(name_key, names)]))
 
 
 def _detach(tree: Taxonomy, node: str) -> None:
@@ -201,7 +225,7 @@ def _adopt(tree: Taxonomy, parent: str, node: str) -> None:
 
 def _dissolve(tree: Taxonomy, node: str, keeper: str, by_person: bool) -> None:
     if by_person:
-        _retire(tree, tree[node].name)
+        _retire(tree, [tree[node].name, *tree[node].members])
     _detach(tree, node)
     _absorb(tree, keeper, node)
 
@@ -225,12 +249,19 @@ def _give(tree: Taxonomy, node: str, types: list[str], mentions: dict[int, str])
     tree[node].claimed.update(mentions)
 
 
+def _set_aside(tree: Taxonomy, types: list[str], mentions: dict[int, str], reason: str) -> None:
+    _release(tree, types, mentions)
+    tree.unplaced.update(dict.fromkeys(types, reason))
+    tree.unplaced_mentions.update({mention: UnplacedMention(key, reason) for mention, key in mentions.items()})
+
+
 def _release(tree: Taxonomy, types: list[str], mentions: Iterable[int]) -> None:
     for key in types:
         tree.unplaced.pop(key, None)
         if home := tree.index.homes.pop(key, None):
             tree.index.member_order.remove(tree[home].members, key)
     for mention in mentions:
+        tree.unplaced_mentions.pop(mention, None)
         if holder := tree.index.claims.pop(mention, None):
             del tree[holder].claimed[mention]
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -19,13 +20,20 @@ _HELP = """\
 #   Rename or redefine  Change the words, and leave the id as it is.
 #   Move                Put the line, with the lines under it, below its new parent, one tab further in.
 #   Add                 Write a new line:  Name    or    Name [new] Its definition
-#   Delete              Delete the line. Lines that were under it now belong where they stand.
+#   Delete              Delete the line. Its mentions, and the lines under it, go up to its parent.
+#   Discard             Throw out a node, all under it and their mentions:  [n7, discard]
 #   Merge               Name the other node inside the brackets:  [n7, into n3]
 #   Pin                 Add the word inside the brackets:  [n7, pinned]   Agents leave pinned nodes alone.
 # What you change is pinned for you. The order of siblings does not matter. Lines that start with # are skipped.
 """
 _STAMP = re.compile(r"#.*\bstamp ([0-9a-f]{12})")
 _LINE = re.compile(r"(?P<name>(?:\\.|[^\[])*)(?:\[(?P<tag>[^\]]*)(?P<closed>\]?)(?P<definition>.*))?")
+# As a Chinese keyboard types them. Names have such brackets too, so they count only around what is plainly a mark.
+_WIDE_MARK = re.compile(
+    r"(?<!\\)[\[［【〔]\s*((?:new|ｎｅｗ|n\d+|type-\d+)"
+    r"(?:\s*(?:[,，、]|\s(?:pin|pinned|into|discard)\b)[^\]］】〕]*)?)\s*[\]］】〕]",
+    re.IGNORECASE,
+)
 _SEPARATOR = re.compile(r"[\s,，、]+")
 _INTO = re.compile(r"(?<=[\s,，、])into(?:\s+|$)", re.IGNORECASE)
 _COUNT = re.compile(r"\d+")
@@ -47,6 +55,8 @@ class Line:
     definition: str = ""
     pinned: bool = False
     into: str = ""
+    discard: bool = False
+    indent: int = 0
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,7 @@ class Outline:
         """Of what it says now."""
         said = sorted(
             (line.id, line.parent.id if line.parent else "", line.name, line.definition, line.pinned, line.into)
+            + ("discard",) * line.discard
             for line in self.lines
         )
         return hashlib.sha256(ascii(said).encode()).hexdigest()[:12]
@@ -87,7 +98,7 @@ def write_outline(root: Node, title: str, further: Mapping[str, list[Node]]) -> 
 
 def read_outline(texts: Iterable[str]) -> Outline:
     lines, stamp = [], None
-    above: list[tuple[int, Line]] = []
+    above: list[Line] = []
     for number, text in enumerate(texts, start=1):
         content = tidy(text)
         if stamped := _STAMP.fullmatch(content):
@@ -95,16 +106,21 @@ def read_outline(texts: Iterable[str]) -> Outline:
         if not content or content.startswith("#"):
             continue
         indent = len(text[: len(text) - len(text.lstrip())].replace("\u3000", "  ").expandtabs(_TAB))
-        while above and above[-1][0] >= indent:
+        while above and above[-1].indent >= indent:
             above.pop()
-        lines.append(_read_line(number, content, above[-1][1] if above else None))
-        above.append((indent, lines[-1]))
+        lines.append(_read_line(number, content, above[-1] if above else None))
+        lines[-1].indent = indent
+        above.append(lines[-1])
     return Outline(lines, stamp)
 
 
 def _read_line(number: int, content: str, parent: Line | None) -> Line:
     parts = _LINE.fullmatch(content)
     assert parts
+    if not parts["closed"] and (mark := _WIDE_MARK.search(content)):
+        tag = unicodedata.normalize("NFKC", mark[1])
+        parts = _LINE.fullmatch(f"{content[: mark.start()]}[{tag}]{content[mark.end() :]}")
+        assert parts
     line = Line(number, parent, tidy(re.sub(r"\\([\\\[#])", r"\1", parts["name"])))
     if parts["tag"] is None:
         return line
@@ -121,8 +137,11 @@ def _read_line(number: int, content: str, parent: Line | None) -> Line:
     for word in filter(None, words):
         if word.casefold() in ("pinned", "pin"):
             line.pinned = True
+        elif word.casefold() == "discard":
+            line.discard = True
         elif not _COUNT.fullmatch(word):
-            raise LineError(number, f"“{word}” means nothing in the brackets. After the id come “pinned” or “into ID”")
+            advice = "After the id come “pinned”, “discard” or “into ID”"
+            raise LineError(number, f"“{word}” means nothing in the brackets. {advice}")
     return line
 
 

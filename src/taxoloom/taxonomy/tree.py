@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -50,6 +50,17 @@ class Concept(BaseModel):
     def holds_mentions(self) -> bool:
         return bool(self.members or self.claimed)
 
+    def share_of(self, types: Iterable[str]) -> tuple[list[str], dict[int, str]]:
+        """Its members and its claimed mentions that are of these types."""
+        wanted = set(types)
+        claimed = {mention: key for mention, key in self.claimed.items() if key in wanted}
+        return [key for key in self.members if key in wanted], claimed
+
+
+class UnplacedMention(NamedTuple):
+    type: str
+    reason: str
+
 
 class _Arrivals:
     """Lists that only grow at the end are sorted by time of arrival, so an entry is found by bisection."""
@@ -82,9 +93,11 @@ class Taxonomy(BaseModel):
     nodes: dict[str, Concept]
     unplaced: dict[str, str] = {}
     """Raw types that went nowhere, each with the reason."""
+    unplaced_mentions: dict[int, UnplacedMention] = {}
+    """Single mentions that a person took out of the tree, wherever their type lies."""
     ids_issued: int = 0
     retired: list[str] = []
-    """Keys of the names that a person did away with. Agents do not bring them back."""
+    """Keys of the names that a person did away with, and of the raw types that lay there. Agents add no such node."""
 
     @cached_property
     def index(self) -> Index:
@@ -139,9 +152,13 @@ class Taxonomy(BaseModel):
 
     def may_take(self, node: str, key: str, mention: int = -1) -> bool:
         """Whether an agent can put a type, or one mention of it, in a node without undoing a person's choice."""
+        if mention in self.unplaced_mentions:
+            return False
         if holder := self.index.claims.get(mention) or self.index.homes.get(key):
             return not self.leaves_a_pin(holder, node)
-        return not self.unplaced.get(key, "").startswith(BY_PERSON)
+        # The mentions that a node had claimed were not thrown out with their type, so it can claim more like them.
+        is_thrown_out = self.unplaced.get(key, "").startswith(BY_PERSON)
+        return not is_thrown_out or (mention >= 0 and key in self[node].claimed.values())
 
     def is_retired(self, name: str) -> bool:
         return name_key(name) in self.retired
@@ -156,6 +173,7 @@ class Taxonomy(BaseModel):
     def counts(self, mentions_by_type: Mapping[str, int]) -> dict[str, int]:
         """Mentions at or below each node."""
         taken = Counter(key for concept in self.nodes.values() for key in concept.claimed.values())
+        taken.update(key for key, _ in self.unplaced_mentions.values())
         counts: dict[str, int] = {}
         for node in reversed(list(self.walk())):
             concept = self[node]
