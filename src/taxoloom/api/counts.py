@@ -1,20 +1,28 @@
 """Comparing groups of documents: how their mentions spread over the tree."""
 
 from collections import Counter
+from collections.abc import Iterator
+from os import PathLike
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from taxoloom.api.counts_text import count_lines
 from taxoloom.errors import UserError
 from taxoloom.outputs.destination import destination
-from taxoloom.outputs.sheets import Cell, Heading, Sheet, apart_from, write_csv
+from taxoloom.outputs.sheets import Cell, Heading, Sheet, apart_from
 from taxoloom.outputs.source import opened
+from taxoloom.outputs.table_files import TABLE_SUFFIXES, write_table
 from taxoloom.outputs.tables import places
 from taxoloom.runs.groups import counts_by, documents_at, grouping
+from taxoloom.runs.naming import path_of_run
 from taxoloom.runs.progress import Progress
+from taxoloom.runs.telling import progress_from
 from taxoloom.taxonomy.changes import find_node
 from taxoloom.taxonomy.edits import EditRefusedError
+from taxoloom.taxonomy.nested import check_depth
 from taxoloom.taxonomy.tree import ROOT, Taxonomy
+from taxoloom.terminal import Shown
 
 BLANK = "(blank)"
 
@@ -30,7 +38,7 @@ class NodeCounts(BaseModel):
     """Those as a part of the group's mentions at or below the first node; None where it has none there."""
 
 
-class Counts(BaseModel):
+class Counts(Shown, BaseModel):
     by: str
     groups: list[str]
     nodes: list[NodeCounts]
@@ -38,26 +46,33 @@ class Counts(BaseModel):
     unplaced: dict[str, int]
     share_placed: dict[str, float | None]
     """The part of each group's mentions that has a place anywhere in the tree."""
+    _depth: int | None = None
+
+    def printout(self) -> Iterator[str]:
+        return count_lines(self, self._depth)
 
 
 def counts(
-    run: str | Path,
+    run: str | PathLike[str],
     by: str,
     *,
     node: str | None = None,
     depth: int | None = None,
     out: str | Path | None = None,
-    progress: Progress | None = None,
+    force: bool = False,
+    progress: Progress | bool = True,
 ) -> Counts:
     """Mentions at or below each node, split by a column, `folder`, `document` or `COLUMN:year`.
 
     `node` keeps to one branch, `depth` to so many levels below it, and `out` names a CSV or XLSX file to write.
+    Only with `force` is a file that holds something else replaced.
     """
-    if out is not None and Path(out).suffix.lower() not in (".csv", ".xlsx"):
+    if out is not None and Path(out).suffix.lower() not in TABLE_SUFFIXES:
         raise UserError(f"Counts are written as .csv or .xlsx, and {out} is neither. For JSON, use --json.")
-    if depth is not None and depth < 1:
-        raise UserError(f"The depth is {depth}. It must be at least 1.")
-    with opened(run) as source:
+    if not isinstance(by, str):
+        raise UserError("`by` is the name of one column. To cross several, group `taxoloom.frames(run).assignments`.")
+    check_depth(depth)
+    with opened(path_of_run(run)) as source:
         folder = source.finished_run()
         tree, groups = folder.history.latest_tree(), grouping(folder, by)
         assert tree
@@ -89,8 +104,10 @@ def counts(
     ]
     placed = shares(found[ROOT], found[ROOT] + found[None])
     result = Counts(by=groups.name, groups=names, nodes=nodes, unplaced=by_name(found[None]), share_placed=placed)
+    result._depth = depth
     if out is not None:
-        _write(_sheet(result), Path(out).expanduser(), inputs, progress or Progress())
+        with destination(Path(out).expanduser(), inputs, force=force) as partial:
+            write_table(partial, _sheet(result), Path(out).suffix, progress_from(progress).tell)
     return result
 
 
@@ -117,13 +134,3 @@ def _sheet(found: Counts) -> Sheet:
         rows.append(["(not placed)", None, None, unplaced, *found.unplaced.values(), *[None] * len(found.groups)])
         depths.append(0)
     return Sheet("Counts", [*headings, *(Heading(title, float) for title in titles)], rows, len(rows), depths)
-
-
-def _write(sheet: Sheet, out: Path, inputs: list[Path], progress: Progress) -> None:
-    from taxoloom.outputs.workbook import write_workbook
-
-    with destination(out, inputs) as partial:
-        if out.suffix.lower() == ".csv":
-            write_csv(partial, sheet)
-        else:
-            write_workbook(partial, [sheet], progress.tell)

@@ -1,23 +1,13 @@
 """`taxoloom counts`"""
 
-import shutil
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import taxoloom
-from taxoloom.cli.options import AsJson, Folder
-from taxoloom.cli.terminal import put, put_table, say
-
-if TYPE_CHECKING:
-    from taxoloom.api.counts import Counts
-
-_LEVELS_SHOWN = 2
-_MOST_GROUPS_SHOWN = 40
-_WIDEST_NAME, _WIDEST_GROUP = 36, 24
-_GAP = 2
+from taxoloom.cli.options import AsJson, Folder, Force
+from taxoloom.terminal import put, put_lines
 
 
 def counts(
@@ -26,65 +16,15 @@ def counts(
     node: Annotated[str | None, typer.Option(metavar="NAME", help="Keep to this branch: a name, path or id.")] = None,
     depth: Annotated[int | None, typer.Option(min=1, help="Levels to count. The table has 2, and files all.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .csv or .xlsx file.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Compare groups of documents: mentions at or below each node, by book, app or year."""
+    from taxoloom.api.counts_text import LEVELS_SHOWN, count_lines
+
     if as_json or out:
-        found = taxoloom.counts(folder, by, node=node, depth=depth, out=out)
+        found = taxoloom.counts(folder, by, node=node, depth=depth, out=out, force=force)
         put(found.model_dump_json(indent=1) if as_json else str(out))
         return
-    levels = depth or _LEVELS_SHOWN
     # One level more shows whether there is any.
-    found = taxoloom.counts(folder, by, node=node, depth=levels + 1)
-    top = found.nodes[0]
-    shown = [each for each in found.nodes if len(each.path) - len(top.path) <= levels]
-    largest = set(sorted(found.groups, key=lambda group: -top.counts[group])[:_MOST_GROUPS_SHOWN])
-    names, *columns = _columns(found.model_copy(update={"nodes": shown}), [g for g in found.groups if g in largest])
-    put(f"Mentions by {found.by}. A share is of the group's mentions in the first row.")
-    for block in _blocks(columns, shutil.get_terminal_size((120, 0)).columns - _width(names)):
-        header, *rows = zip(names, *block, strict=True)
-        put()
-        put_table(header, rows)
-    if len(shown) < len(found.nodes) and not depth:
-        say(f"The tree goes deeper. See more with --depth {levels + 1}, or one branch with --node.")
-    if len(largest) < len(found.groups):
-        say(f"These are the largest {len(largest)} of {len(found.groups):,} groups. --out and --json give all.")
-
-
-def _columns(found: "Counts", groups: list[str]) -> Iterator[list[str]]:
-    top, unplaced = found.nodes[0], sum(found.unplaced.values())
-    shows_unplaced = bool(unplaced and not top.path)
-
-    def column(title: str, placed: list[int], left_over: int) -> list[str]:
-        cells = [f"{count:,} {count / placed[0]:6.1%}" if count else f"-{'':7}" for count in placed]
-        share = f"{placed[0] / (placed[0] + left_over):.1%}" if placed[0] + left_over else ""
-        return [_clipped(title, _WIDEST_GROUP), *cells, *[f"{left_over:,}{'':7}", share] * shows_unplaced]
-
-    names = ("  " * (len(node.path) - len(top.path)) + node.name for node in found.nodes)
-    yield ["", *(_clipped(name, _WIDEST_NAME) for name in names), *["(not placed)", "(share placed)"] * shows_unplaced]
-    yield column("(all)", [node.total for node in found.nodes], unplaced)
-    for group in groups:
-        yield column(group, [node.counts[group] for node in found.nodes], found.unplaced[group])
-
-
-def _blocks(columns: list[list[str]], room: int) -> list[list[list[str]]]:
-    """Columns that do not fit beside each other go on in another table."""
-    blocks: list[list[list[str]]] = []
-    for column in columns:
-        if not blocks or sum(_width(each) + _GAP for each in (*blocks[-1], column)) > room:
-            blocks.append([])
-        blocks[-1].append(column)
-    return blocks
-
-
-def _width(cells: list[str]) -> int:
-    from rich.cells import cell_len
-
-    return max(map(cell_len, cells))
-
-
-def _clipped(text: str, width: int) -> str:
-    from rich.cells import set_cell_size
-
-    line = text.replace("\n", " ").replace("\t", " ")
-    return line if _width([line]) <= width else f"{set_cell_size(line, width - 1)}…"
+    put_lines(count_lines(taxoloom.counts(folder, by, node=node, depth=depth or LEVELS_SHOWN + 1), depth))
