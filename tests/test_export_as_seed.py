@@ -47,14 +47,14 @@ def test_random_trees_come_back_unchanged(tmp_path, suffix, seeds=(*range(30), 3
     source = tmp_path / "source.json"
     for seed in seeds:
         source.write_text(json.dumps(random_tree(seed)))
-        back = read_seed(taxoloom.export(source, out=tmp_path / f"out{suffix}"))
+        back = read_seed(taxoloom.export(source, out=tmp_path / f"out{suffix}", force=True))
         assert outline(back) == outline(read_seed(source)), seed
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_run_comes_back_in_its_own_order(tmp_path, suffix):
     run = annals(tmp_path / "run")
-    back = read_seed(taxoloom.export(run, out=tmp_path / f"out{suffix}"))
+    back = read_seed(taxoloom.export(run, out=tmp_path / f"out{suffix}", force=True))
     assert [node.id for node in back.walk()] == ["root", "ties", "in", "out", "war", "siege"]
     assert outline(back) == outline(taxoloom.show(run))
 
@@ -64,7 +64,7 @@ def test_awkward_names_are_kept_letter_for_letter(tmp_path, suffix):
     names = ["=1+1", "+1", "-1", "@a", "'a", "'=a", "007", 'a,b;"c"', "a > b: c", "**a** [b](c)", "1. a", "甲：乙"]
     children = [{"id": name, "name": name, "definition": name} for name in names] + [{"name": "two\nlines"}]
     (source := tmp_path / "source.json").write_text(json.dumps({"name": "# a: b", "children": children}))
-    back = read_seed(taxoloom.export(source, out=tmp_path / f"out{suffix}"))
+    back = read_seed(taxoloom.export(source, out=tmp_path / f"out{suffix}", force=True))
     expected = [("root", "# a: b", "", 13), *((name, name, name, 0) for name in names), ("n1", "two lines", "", 0)]
     assert outline(back) == expected
 
@@ -73,7 +73,8 @@ def test_a_markdown_viewer_shows_the_names_as_they_are(tmp_path):
     source = tmp_path / "source.json"
     for seed in range(40):
         source.write_text(json.dumps(random_tree(seed)))
-        root, text = read_seed(source), taxoloom.export(source, out=tmp_path / "out.md").read_text(encoding="utf-8")
+        out = taxoloom.export(source, out=tmp_path / "out.md", force=True)
+        root, text = read_seed(source), out.read_text(encoding="utf-8")
         blocks = [
             token
             for token in MarkdownIt("commonmark", {"maxNesting": 100}).enable("strikethrough").parse(text)

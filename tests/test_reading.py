@@ -17,6 +17,7 @@ from taxoloom.corpus.document import Document
 from taxoloom.corpus.ontologies import read_terms
 from taxoloom.corpus.reading import read_corpus
 from taxoloom.corpus.tables import read_tables
+from taxoloom.corpus.xlsx import SheetChoice
 from taxoloom.errors import UserError
 
 REVIEWS = [Document("007", 'Slow, "very"; sad', {"app": "Café"}), Document("8", " 帝崩\n", {"app": "Maps"})]
@@ -157,7 +158,9 @@ def test_one_sheet_can_be_read_beside_a_vast_one(tmp_path: Path, monkeypatch: py
     book.create_sheet("Tree").append(["name"])
     book.save(path := tmp_path / "a.xlsx")
     monkeypatch.setattr(contents, "MAX_FILE_BYTES", 60_000)
-    assert [table.columns for table in read_tables(path, None, "utf-8", "", 10, sheet="Tree")] == [["name"]]
+    assert [table.columns for table in read_tables(path, None, "utf-8", "", 10, sheet=SheetChoice("Tree"))] == [
+        ["name"]
+    ]
     with pytest.raises(UserError, match="limit of 60,000 bytes"):
         read(path)
 

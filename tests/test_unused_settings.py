@@ -58,5 +58,5 @@ def test_a_methods_section_is_refused_only_where_the_method_was_forgotten():
 def test_the_user_hears_of_it_before_any_work(tmp_path):
     progress, heard = Progress(), []
     progress.tell = heard.append
-    taxoloom.estimate({"corpus": ["It crashes."], "language": "French"}, progress=progress)
+    taxoloom.estimate({"corpus": ["It crashes."], "extract": "none", "language": "French"}, progress=progress)
     assert heard == ["This run does not use `language`, since it has no model."]
