@@ -5,30 +5,28 @@ import re
 from types import SimpleNamespace
 
 import pytest
+from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 import taxoloom
 from taxoloom.runs.calls import Call
 from taxoloom.runs.folder import RunFolder
-from tests.browser import chromium
+from tests.browser import PATIENCE_MS, chromium
 from tests.made_runs import HOSTILE, chronicle, many_leaves
 from tests.served import offer, served
 from tests.simulated import small_corpus, small_world
 from tests.simulated.server import SimulatedServer
 
 TABS = ("Progress", "Explore", "Unplaced", "Decisions", "Try a text", "Download", "About this run")
-PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     workspace = tmp_path_factory.mktemp("workspace")
-    expect.set_options(timeout=PATIENCE_MS)
     with SimulatedServer(small_world()) as model:
         offered = offer(model, tmp_path_factory.mktemp("operator") / "models.yaml")
         with served(workspace, "--models", offered, "--upload-limit", 0.05) as server, chromium() as browser:
             yield SimpleNamespace(workspace=workspace, model=model, server=server, browser=browser)
-    expect.set_options(timeout=None)
 
 
 @pytest.fixture
@@ -136,6 +134,9 @@ def test_from_upload_to_export_by_keyboard(page, site, tmp_path):
     use(page.get_by_role("link", name="See the decision").first)
     expect(page.get_by_role("heading", level=2)).to_contain_text("Merger, decision")
     expect(page.locator(".thirds section")).to_contain_text(["Siege", "Siege", "“Siege”"])
+    for column in page.locator(".thirds section").all():
+        expect(column.locator("ol > li").first).to_have_class("concerned")
+        expect(column.locator(".concerned").first).to_contain_text("Siege")
 
     open_tab(page, "Download")
     with page.expect_download() as download:
@@ -186,6 +187,61 @@ def test_the_tree_is_changed_undone_and_seen_as_it_stood(page, site):
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("already has")
     expect(page.get_by_label("Name", exact=True)).to_have_value("战争")
+
+
+def test_passages_are_found_and_filtered_and_books_are_compared(page, site):
+    chronicle(site.workspace / "sifted")
+    page.goto("/?run=sifted#node=n2")
+    expect(page.get_by_role("tree")).to_be_visible()
+    page.keyboard.type("/将军")
+    expect(page.get_by_role("complementary").get_by_role("status")).to_have_text("No category found")
+    page.keyboard.press("Enter")
+    expect(page.locator("article h2")).to_have_text("All categories")
+    expect(page.locator("blockquote")).to_have_text(["𠮷將軍戰於河上。"])
+    page.get_by_label("Passages from").select_option(label="唐書")
+    expect(page.locator("article [role=status]")).to_contain_text("None of these 4 passages")
+    page.get_by_label("Words in the passages").clear()
+    expect(page.locator("cite")).to_have_text(["tang/1", "tang/1"])
+    button(page, "戰 2").press("Enter")
+    expect(page.locator("blockquote")).to_have_text(["再戰，克之。"])
+    button(page, "漢書").click()
+    expect(page.locator("cite")).to_have_text(["han/1"])
+
+    open_tab(page, "Download")
+    with page.expect_download() as download:
+        button(page, "Download: Categories by book (Excel)").click()
+    with download.value.path().open("rb") as file:
+        headings, *rows = load_workbook(file).active.values
+    (battle,) = (dict(zip(headings, row, strict=True)) for row in rows if row[0] == "戰爭")
+    assert [battle[name] for name in ("唐書", "唐書 %", "漢書", "漢書 %")] == [1, 50, 1, 100]
+
+
+def test_a_raw_type_is_moved_and_junk_is_discarded(page, site):
+    chronicle(run := site.workspace / "weeded")
+
+    def confirm(label, told):
+        expect(page.get_by_role("dialog")).to_contain_text(told)
+        page.get_by_role("dialog").get_by_role("button", name=label).click()
+        expect(page.locator("dialog")).to_have_count(0)
+        return {node.name: node.count for node in taxoloom.show(run).walk()}
+
+    page.goto("/?run=weeded#node=n1")
+    button(page, "戰 2").click()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    page.get_by_role("dialog").get_by_role("option", name="Naval").click()
+    assert confirm("Move", "its 2 mentions in “戰爭”")["Naval Émeute"] == 2
+    expect(button(page, "Undo")).to_be_focused()
+    button(page, "圍 1").click()
+    button(page, "Discard type").click()
+    assert confirm("Discard", "its 1 mention in “围城”")["軍事"] == 2
+    button(page, "Discard").click()
+    assert confirm("Discard", "Remove, by contrast") == {"things": 1, HOSTILE: 1}
+    expect(page.get_by_role("link", name="Unplaced")).to_have_text("Unplaced5")
+    expect(page.locator("article h2")).to_have_text("All categories")
+    button(page, "Rename").click()
+    page.keyboard.type("Annals")
+    assert confirm("Save", "Rename “things”") == {"Annals": 1, HOSTILE: 1}
 
 
 def test_someone_elses_change_is_told_and_kept(page, site):
@@ -242,7 +298,7 @@ def test_a_table_takes_an_encoding_and_a_column_and_a_large_upload_is_refused(pa
     expect(page.get_by_role("alert")).to_have_text("First choose your texts.")
     button(page, "Pick texts already here").click()
     button(page, "letters.csv").click()
-    expect(page.locator(".card").get_by_role("alert")).to_contain_text("Try another encoding below")
+    expect(page.locator(".card").get_by_role("alert")).to_contain_text("If all the files are like it, try another")
     page.get_by_label("Encoding").select_option("cp1252")
     page.get_by_label("Column with the text").select_option("petition")
     expect(page.locator(".samples li").first).to_have_text("Letter 0 asks for grain.")
@@ -252,6 +308,19 @@ def test_a_table_takes_an_encoding_and_a_column_and_a_large_upload_is_refused(pa
     expect(button(page, "Start the run")).to_have_count(0)
     upload(page, "big.txt", "a" * 60_000)
     expect(page.get_by_role("alert")).to_have_text("That is 60 KB, and at most 50 KB can be uploaded at once.")
+
+
+def test_one_file_in_another_encoding_is_named_whichever_encoding_is_tried(page, site):
+    (books := site.workspace / "shelf" / "books").mkdir(parents=True)
+    (books / "good.txt").write_text("春，大旱。", encoding="utf-8")
+    (books / "vol. 2.txt").write_text("再戰，克之。", encoding="gb18030")
+    page.goto("/?new")
+    for name in ("Pick texts already here", "Look inside: shelf", "Use all of it: books"):
+        button(page, name).click()
+    told = page.locator(".card").get_by_role("alert")
+    expect(told).to_contain_text(re.compile(r"vol\. 2\.txt, line 1.*save it as UTF-8.*try another", re.DOTALL))
+    page.get_by_label("Encoding").select_option("gb18030")
+    expect(told).to_contain_text(re.compile(r"do not all have this encoding.*save \S+vol\. 2\.txt as UTF-8", re.DOTALL))
 
 
 def test_hostile_text_stays_text_on_every_page_however_narrow(page, site):
@@ -272,6 +341,11 @@ def test_hostile_text_stays_text_on_every_page_however_narrow(page, site):
     page.get_by_role("link", name="All runs").click()
     page.get_by_role("link", name=HOSTILE).click()
     page.get_by_role("treeitem", name=HOSTILE).click()
+    page.locator(".chips button").click()
+    expect(page.locator(".of-type b")).to_have_text(HOSTILE)
+    page.get_by_label("Words in the passages").fill("<IMG")
+    button(page, "Find").click()
+    expect(page.locator(".sought")).to_have_text("<img")
     button(page, "Merge").click()
     expect(page.locator("dialog h2")).to_have_text(f"Merge “{HOSTILE}”")
     check()
@@ -290,3 +364,5 @@ def test_the_theme_lasts_and_a_missing_run_is_explained(page):
     page.goto("/?run=nowhere")
     expect(page.get_by_role("alert")).to_have_text("There is no run 'nowhere'.")
     expect(page.locator("body")).to_have_css("background-color", "rgb(25, 27, 31)")
+    page.context.clear_cookies()
+    assert "Open the latest link" in page.request.get("/?run=nowhere").text()

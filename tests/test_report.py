@@ -2,11 +2,13 @@ import pytest
 from playwright.sync_api import expect
 
 import taxoloom
+from taxoloom.corpus.document import Document
+from taxoloom.errors import UserError
 from taxoloom.outputs.report_index import MentionIndex
-from taxoloom.outputs.report_view import RunView
+from taxoloom.outputs.report_view import RunView, Sieve
 from taxoloom.runs.evidence import Gap, Mention, RawType
 from taxoloom.runs.folder import RunFolder
-from taxoloom.taxonomy.edits import Add, Rename
+from taxoloom.taxonomy.edits import Add, Assign, Rename
 from taxoloom.taxonomy.tree import ROOT
 from tests.browser import chromium
 from tests.made_runs import DOCUMENTS, HOSTILE, MODELS, build_run, chronicle, many_leaves
@@ -62,6 +64,35 @@ def test_the_sample_is_spread_over_all_that_lies_below_a_node(tmp_path):
     assert view.outline.columns == []
 
 
+def test_passages_are_sifted_by_their_own_words_their_type_and_their_book(report):
+    with RunFolder(report.parent) as folder:
+        view = RunView(folder, MentionIndex(folder))
+
+        def found(node, *sieve):
+            return sorted(one.trigger or one.before for one in view.passages(folder, node, 0, 9, Sieve(*sieve)))
+
+        assert found(ROOT, "围") == ["圍"]
+        assert found(ROOT, "河上 将军") == ["戰"]
+        assert found(ROOT, "大旱") == found(ROOT, "克 城") == found(ROOT, "[^x]") == found("n2", "圍") == []
+        assert found(ROOT, "FLED") == [HOSTILE]
+        assert found("unplaced-2", "happen") == ["Nothing happened."]
+        assert found(ROOT, "", "戰") == ["戰", "戰"]
+        assert found(ROOT, "", None, "book", "唐書") == ["圍", "戰"]
+        with pytest.raises(UserError, match="no column 'book' with the value '宋書'"):
+            found(ROOT, "", None, "book", "宋書")
+
+
+def test_a_word_far_into_a_whole_document_is_shown(tmp_path):
+    def grow(editor, call):
+        editor.apply(Assign(node=editor.add(ROOT, "letters", "", "corpus", call), types=["a"]), call)
+
+    text = f"{'İ' * 500} İzmir fell."
+    build_run(tmp_path, [Document("1", text)], [(0, 0, len(text), "a")], grow, extract="none")
+    with RunFolder(tmp_path) as folder:
+        (found,) = RunView(folder, MentionIndex(folder)).passages(folder, ROOT, 0, 9, Sieve("izmir"))
+    assert found.before == f"…{'İ' * 119} İzmir fell."
+
+
 def test_a_long_history_keeps_its_first_and_latest_edits(tmp_path):
     def grow(editor, call):
         node = editor.add(ROOT, "0", "", "corpus", call)
@@ -85,7 +116,9 @@ def test_a_node_shows_its_evidence_and_history(visit, report):
     expect(page.locator("blockquote").first).to_have_attribute("lang", "zh-Hant")
     expect(page.locator(".chips li")).to_have_text(["戰2"])
     by_book = page.locator("section", has_text="By book").locator("tr")
-    assert sorted(by_book.all_text_contents()) == ["<i>x</i>00%", "唐書150%", "漢書1100%"]
+    assert sorted(by_book.all_text_contents()) == ["<i>x</i>0%0", "唐書50%1", "漢書100%1"]
+    tang, han = (by_book.filter(has_text=book).locator(".bar").bounding_box()["width"] for book in ("唐書", "漢書"))
+    assert han / tang == pytest.approx(2, rel=0.02)
     expect(page.locator(".history li").last).to_have_text(
         "Renamed “交鋒” to “戰爭”Generator, by local modetaxoloom trace DIR 1"
     )
@@ -111,7 +144,8 @@ def test_search_ignores_case_accents_and_script(visit, report):
         page.get_by_role("searchbox").fill(query)
         expect(page.get_by_role("option").locator(".name")).to_have_text(names)
         expect(page.get_by_role("option").locator("mark")).to_have_text(marks)
-    expect(page.get_by_role("status")).to_have_text("Nothing found")
+    expect(page.get_by_role("status")).to_have_text("No category found")
+    expect(page.locator(".covered")).to_contain_text("It does not search the passages")
 
 
 def test_it_works_by_keyboard(visit, report):

@@ -2,11 +2,14 @@
  * Shows a taxonomy inside `host`. All data comes from `source`, in the shapes of report_shapes.py:
  *   outline()             a promise of the Outline
  *   detail(id)            a promise of a node's Detail, or a reason's
- *   callLink(call)        an element that leads to that call's prompt and reply
+ *   callLink(call, node)  an element that leads to that call's prompt and reply
  * and, if it has them:
  *   callHelp              a sentence on how to use that element
- *   passages(id, offset)  a promise of the passages that follow those of the Detail
+ *   passages(id, offset, {q, type, column, value})
+ *                         a promise of {total, items}; with no filter, they follow those of the Detail
  *   tools(node)           an element to stand under the node's name
+ *   typeTools(holder, type)
+ *                         elements to stand beside the raw type whose passages are shown
  *   keys                  further rows for the list of keys
  */
 async function mountExplorer(host, source) {
@@ -62,6 +65,7 @@ function createExplorer(frame, source) {
       byId: new Map(nodes.map((node) => [node.id, node])),
       unplacedCount: outline.unplaced.reduce((sum, group) => sum + group.count, 0),
       go: (node, options) => frame.go(nodeAddress(node.id), options),
+      findPassages: (words) => frame.go(`${nodeAddress(outline.root.id)}&${new URLSearchParams({ words })}`),
     };
     const place = panel?.place();
     [panel, treemap] = [createTreePanel(context), createTreemap(context)];
@@ -87,7 +91,7 @@ function createExplorer(frame, source) {
     selected = node;
     tabs.explore.link.href = nodeAddress(node.id);
     path.replaceChildren(...breadcrumbs(context, node));
-    article.replaceChildren(...nodePage(context, node));
+    article.replaceChildren(...nodePage(context, node, asked.get("words") ?? ""));
     if (id && node.id !== id) article.prepend(el("p.notice.gone", null, NOT_IN_TREE));
     if (pathHadFocus) path.querySelector("[aria-current]").focus();
     else if (article.contains(focused)) focused.focus();

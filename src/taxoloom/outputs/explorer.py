@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-_PARTS = ("words", "dom", "frame", "search", "list", "tree", "treemap", "evidence", "pages")
+_PARTS = ("words", "dom", "frame", "search", "list", "tree", "treemap", "passages", "evidence", "pages")
 
 
 def asset(name: str) -> str:

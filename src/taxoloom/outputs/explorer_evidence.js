@@ -1,35 +1,20 @@
-// The sections that back a category up: passages, raw types, key terms, counts by metadata, and history.
+// The sections that back a category up, beside its passages: raw types, key terms, counts by metadata, and history.
 
-/** `holder` is a node, or a reason for being unplaced. */
-function passagesSection(context, passages, holder) {
-  if (!passages.length) return null;
-  const total = holder.count;
-  const rest = context.source.passages && { total, fetchFrom: (offset) => context.source.passages(holder.id, offset) };
-  const hint =
-    passages.length < total && !rest
-      ? `A random sample of ${number(passages.length)} out of ${number(total)}, not the best examples.`
-      : total > 1 && `All ${number(total)}, in random order.`;
-  const item = ([id, before, trigger, after]) =>
-    el(
-      "li",
-      null,
-      before.trim() || trigger
-        ? quoted(context, "blockquote", before, trigger && el("mark", null, trigger), after)
-        : el("p.hint", null, "(no text)"),
-      quoted(context, "cite", id),
-    );
-  return section("Passages", hint, paged(el("ol.passages"), passages, 6, item, rest));
-}
+/** With `narrow`, a chip or a bar is a button that keeps the passages to its own. */
+const narrowing = (narrow, by, ...label) =>
+  narrow ? el("button.narrowing", { onclick: () => narrow(by) }, ...label) : label;
 
-function typesSection(context, holders) {
+function typesSection(context, holders, narrow) {
   const totals = new Map();
   for (const [label, count] of holders.flatMap((holder) => holder.types)) {
     totals.set(label, (totals.get(label) ?? 0) + count);
   }
   if (!totals.size) return null;
-  const chip = ([label, count]) =>
-    el("li", null, quoted(context, "span", label), el("span.count", null, number(count)));
-  const hint = `How the ${context.run.unit}s were labelled before grouping.`;
+  const chip = ([type, count]) =>
+    el("li", null, narrowing(narrow, { type }, quoted(context, "span", type), el("span.count", null, number(count))));
+  const isNode = Boolean(holders[0].children);
+  const use = narrow ? ` Pick one to read its passages${isNode ? ", or to move or discard it" : ""}.` : "";
+  const hint = `How the ${context.run.unit}s were labelled before grouping.${use}`;
   return section(
     "Raw types",
     hint,
@@ -49,29 +34,42 @@ function termsSection(context, terms) {
   return section("Key terms", hint, paged(el("ol.chips"), terms, 12, chip));
 }
 
-function countsSection(context, column, counts) {
-  const most = Math.max(...counts);
-  if (!most) return null;
+function countsSection(context, column, counts, narrow) {
+  if (!counts.some(Boolean)) return null;
   const rows = column.values.map((value, place) => ({ value, count: counts[place], total: column.totals[place] }));
-  const name = column.name.replace(/(.*):year$/, "year of $1");
+  const name = columnName(column.name);
   const hasShares = rows.some((row) => row.count < row.total);
-  const row = ({ value, count, total }) =>
-    el(
+  // Groups differ in size, so their shares compare where their counts do not.
+  const size = ({ count, total }) => (hasShares ? count / (total || 1) : count);
+  const most = Math.max(...rows.map(size));
+  const row = ({ value, count, total }) => {
+    const label = narrowing(
+      count && narrow,
+      { column: column.name, value },
+      quoted(context, "span", value || "(blank)"),
+    );
+    const bar = styled(el("span.bar"), { width: `${(100 * size({ count, total })) / most}%` });
+    return el(
       "tr",
       null,
-      el("th", { scope: "row" }, quoted(context, "span", value || "(blank)")),
-      el("td.track", null, styled(el("span.bar"), { width: `${(100 * count) / most}%` })),
-      el("td", null, number(count)),
-      hasShares && el("td.count", null, percent(count, total)),
+      el("th", { scope: "row" }, label),
+      el("td.track", null, bar),
+      hasShares && el("td", null, percent(count, total)),
+      el(hasShares ? "td.count" : "td", null, number(count)),
     );
+  };
+  const hints = [
+    hasShares && `This category’s share of all that was placed from each ${name}, and the number.`,
+    narrow && "Pick one to read its passages.",
+  ];
   return section(
     `By ${name}`,
-    hasShares && `The number here, and its share of all that was placed from that ${name}.`,
+    hints.filter(Boolean).join(" "),
     el("table.bars", null, el("tbody", null, rows.map(row))),
   );
 }
 
-function historySection(context, { history, edits_left_out: editsLeftOut }) {
+function historySection(context, node, { history, edits_left_out: editsLeftOut }) {
   if (!history.length) return null;
   const item = ({ summary, agent, model, call }, place) =>
     el(
@@ -82,7 +80,7 @@ function historySection(context, { history, edits_left_out: editsLeftOut }) {
         "p.who",
         null,
         el("span", { title: AGENTS.get(agent) }, credit(agent, model, context.run)),
-        call != null && context.source.callLink(call),
+        call != null && context.source.callLink(call, node),
       ),
       place === 0 && editsLeftOut && el("p.hint", null, `${counted(editsLeftOut, "later change")} left out here.`),
     );

@@ -14,7 +14,7 @@ function breadcrumbs(context, node) {
   return pathTo(node).map(crumb);
 }
 
-function nodePage(context, node) {
+function nodePage(context, node, words) {
   const { root, run } = context;
   const below = subtree(node);
   const [origin, meaning] = originWords(node.origin);
@@ -26,10 +26,13 @@ function nodePage(context, node) {
   const extractive = el("p.hint", null, EXTRACTIVE);
   function evidence(detail) {
     extractive.hidden = detail.history.some(({ agent, summary }) => agent === PERSON && REWORDED.test(summary));
-    const counts = context.columns.map((column, place) => countsSection(context, column, detail.counts[place]));
+    const { element, narrow } = createPassages(context, node, detail.passages, words);
+    const counts = context.columns.map((column, place) => countsSection(context, column, detail.counts[place], narrow));
+    // The passages were asked for, and lie below the map.
+    if (words) requestAnimationFrame(() => element?.scrollIntoView());
     return [
-      el("div", null, passagesSection(context, detail.passages, node), historySection(context, detail)),
-      el("div", null, termsSection(context, detail.terms), typesSection(context, below), counts),
+      el("div", null, element, historySection(context, node, detail)),
+      el("div", null, termsSection(context, detail.terms), typesSection(context, below, narrow), counts),
     ];
   }
   return [
@@ -52,7 +55,10 @@ function nodePage(context, node) {
 function unplacedPage(context) {
   const reason = (group, place) => {
     const body = el("div.columns");
-    const evidence = ({ passages }) => [passagesSection(context, passages, group), typesSection(context, [group])];
+    function evidence({ passages }) {
+      const { element, narrow } = createPassages(context, group, passages);
+      return [element, typesSection(context, [group], narrow)];
+    }
     return el(
       "details",
       {

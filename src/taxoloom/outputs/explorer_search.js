@@ -32,7 +32,7 @@ function createSearch(nodes, simplified) {
   }
 
   /** The text with its first match marked, and at most `lead` characters before that. */
-  function marked(text, query, lead = Infinity) {
+  function marked(text, query, lead = Infinity, marker = "mark") {
     const [word] = wordsOf(query);
     const characters = [...text];
     const folded = characters.map(fold);
@@ -41,7 +41,7 @@ function createSearch(nodes, simplified) {
     const owners = folded.flatMap((piece, place) => Array(piece.length).fill(place));
     const [start, end] = [owners[at], owners[at + word.length - 1] + 1];
     const before = (start > lead ? "…" : "") + characters.slice(Math.max(0, start - lead), start).join("");
-    return [before, el("mark", null, characters.slice(start, end).join("")), characters.slice(end).join("")];
+    return [before, el(marker, null, characters.slice(start, end).join("")), characters.slice(end).join("")];
   }
 
   const wordsOf = (query) => fold(query).split(/\s+/).filter(Boolean);

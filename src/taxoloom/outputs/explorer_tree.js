@@ -49,6 +49,7 @@ function createTreePanel(context) {
       event.preventDefault();
       (found ? results : tree).element.focus();
       if (found?.length) context.go(found[0].node);
+      else if (found && inPassages && input.value.trim()) (inPassages.focus(), inPassages.click());
     },
   });
   const tally = el("span", { role: "status" });
@@ -59,6 +60,15 @@ function createTreePanel(context) {
     el("button.link", { onclick: () => setOpen([root]) }, "Close all"),
   );
   const back = el("button.link", { onclick: clear }, "Back to the tree");
+  const inPassages =
+    context.source.passages &&
+    el("button.link", { onclick: () => context.findPassages(input.value.trim()) }, "Search the passages instead");
+  const covered = el(
+    "p.hint.covered",
+    null,
+    "This searches the categories’ names, definitions and raw types. ",
+    inPassages || "It does not search the passages, of which this file holds only a sample.",
+  );
   const filters = [
     ...[...new Set([...ORIGINS.keys(), ...nodes.map((node) => node.origin)])].map((origin) =>
       legendEntry(originDot(origin), originWords(origin), (node) => node.origin === origin),
@@ -71,6 +81,7 @@ function createTreePanel(context) {
     { onkeydown: (event) => event.key === "Escape" && !event.isComposing && found && clear() },
     el("div.search", null, input),
     el("div.tools", null, tally, treeTools, back),
+    covered,
     tree.element,
     results.element,
     el(
@@ -146,8 +157,11 @@ function createTreePanel(context) {
   function refresh(options) {
     tree.element.hidden = treeTools.hidden = Boolean(found);
     results.element.hidden = back.hidden = !found;
+    covered.hidden = !input.value.trim();
     for (const entry of filters) entry.button.setAttribute("aria-pressed", entry === filter);
-    const told = found ? `${found.length ? number(found.length) : "Nothing"} found` : categories(nodes.length - 1);
+    const told = found
+      ? `${found.length ? categories(found.length) : "No category"} found`
+      : categories(nodes.length - 1);
     if (tally.textContent !== told) tally.textContent = told;
     if (found)
       return results.show(

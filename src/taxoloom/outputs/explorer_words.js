@@ -72,6 +72,7 @@ const agentName = (agent) => capitalised(agent.replaceAll("_", " "));
 const capitalised = (words) => words.charAt(0).toUpperCase() + words.slice(1);
 const number = new Intl.NumberFormat("en").format;
 const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+const columnName = (name) => name.replace(/(.*):year$/, "year of $1");
 const categories = (count) => counted(count, "category", "categories");
 
 function percent(part, whole) {

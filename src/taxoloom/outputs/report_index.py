@@ -28,7 +28,7 @@ class MentionIndex:
         self.types = {key: kind for kind, key in enumerate(self.labels)}
         self.reasons = {reason: kind for kind, reason in enumerate(dict.fromkeys(reasons), start=len(self.types))}
         kinds = [*map(self.types.__getitem__, keys), *map(self.reasons.__getitem__, reasons)]
-        order = np.random.RandomState(0).permutation(len(kinds))
+        order = self._order = np.random.RandomState(0).permutation(len(kinds))
         self.kind: Integers = np.array(kinds, np.intp)[order]
         """By lot: a mention's place in `types`, or a gap's in `reasons`."""
         self.row: Integers = np.array(ids + gaps, np.intp)[order]
@@ -39,6 +39,14 @@ class MentionIndex:
         self.groups_of_documents = [np.array(grouping.of_document, np.intp) for grouping in self.groupings]
         texts = folder.db.execute("SELECT text FROM documents ORDER BY position LIMIT ?", (_TEXTS_FOR_LANGUAGE,))
         self.language = language_tag([text for (text,) in texts])
+        self._spans: Integers | None = None
+
+    def spans(self, folder: RunFolder) -> Integers:
+        """By lot, the start and the end. Only a search needs them."""
+        if self._spans is None:
+            both = [np.array(_columns(folder, table, "start", "end"), np.intp) for table in ("mentions", "gaps")]
+            self._spans = np.hstack(both).T[self._order]
+        return self._spans
 
 
 def _columns(folder: RunFolder, table: str, *names: str) -> list[list[Any]]:

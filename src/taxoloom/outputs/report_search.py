@@ -1,4 +1,4 @@
-"""What a browser must know to search Chinese in either script."""
+"""Searching Chinese in either script: what a browser must know for that, and patterns for searching texts."""
 
 import re
 from functools import cache
@@ -16,6 +16,23 @@ def to_simplified(searched: str) -> dict[str, str]:
         return {}
     wanted = set(simplified(present))
     return {form: plain for form, plain in sorted((_common_forms() | _forms(present)).items()) if plain in wanted}
+
+
+def word_patterns(query: str) -> list[re.Pattern[str]]:
+    """One for each word, the longest first. It matches `lowered` text in either script, so no text is converted."""
+    query = lowered(query)
+    forms = to_simplified(query)
+
+    def any_form(plain: str) -> str:
+        return f"[{re.escape(plain)}{''.join(form for form in forms if forms[form] == plain)}]"
+
+    words = sorted(dict.fromkeys(simplified(query).split()), key=len, reverse=True)
+    return [re.compile("".join(map(any_form, word))) for word in words]
+
+
+def lowered(text: str) -> str:
+    """Character for character, so that offsets still hold: only İ would grow."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 @cache

@@ -28,6 +28,10 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _NEEDS_TOKEN = "Open the link that `taxoloom serve` printed when it started, or send its token as a bearer token."
+_NEEDS_LINK = (
+    "This browser is not signed in. Taxoloom makes a new link each time that it starts.\n"
+    "Open the latest link, which `taxoloom serve` printed in its terminal. Your runs are all still there."
+)
 
 
 class Access:
@@ -66,7 +70,9 @@ class Access:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and _same(bearer, self._token):
             return None
-        return None if _same(request.cookies.get(cookie, ""), self._session) else _refusal(path, 401, _NEEDS_TOKEN)
+        if _same(request.cookies.get(cookie, ""), self._session):
+            return None
+        return _refusal(path, 401, _NEEDS_TOKEN if path.startswith("/api/") else _NEEDS_LINK)
 
     def _limited(self, request: Request) -> Receive:
         """Counts the body as it arrives, since a sender need not state its length."""

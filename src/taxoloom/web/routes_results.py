@@ -1,16 +1,17 @@
 """Routes that put a run to use: classifying new texts, and files to take away."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 import taxoloom
-from taxoloom.outputs.formats import FORMATS, format_for
+from taxoloom.outputs.formats import FORMATS, Format, format_for
 from taxoloom.runs.folder import RunFolder
 from taxoloom.web.classifying import classify_texts
 from taxoloom.web.dependencies import RunPath, Served
@@ -18,6 +19,7 @@ from taxoloom.web.errors import NotFound
 from taxoloom.web.overview import downloads_of
 from taxoloom.web.replies import Assignment
 from taxoloom.web.requests import Texts
+from taxoloom.web.service import Service
 
 # A report from someone else could hold any script, so it must never run as one of this server's pages.
 _INERT = {"Content-Security-Policy": "sandbox; default-src 'none'"}
@@ -38,14 +40,20 @@ async def export(
 ) -> FileResponse:
     """The taxonomy, or its mentions, in another format."""
     format = format_for(format, Path())
-    scratch = TemporaryDirectory(dir=service.workspace.scratch)
-    name = f"{path.name}{'-assignments' * (format == 'assignments')}{FORMATS[format].suffix}"
-    try:
-        file = await service.errands.do(partial(taxoloom.export, path, format, Path(scratch.name, name)))
-    except BaseException:
-        scratch.cleanup()
-        raise
-    return FileResponse(file, 200, _INERT, FORMATS[format].media_type, BackgroundTask(scratch.cleanup), name)
+    stem = f"{path.name}{'-assignments' * (format == 'assignments')}"
+    return await _written(service, stem, FORMATS[format], partial(taxoloom.export, path, format, progress=False))
+
+
+@router.get("/counts", response_class=FileResponse, responses=_FILE)
+async def counts(
+    service: Served,
+    path: RunPath,
+    by: Annotated[str, Query(max_length=200, description="A column, `folder`, `document` or `COLUMN:year`.")],
+    format: Literal["xlsx", "csv"] = "xlsx",
+) -> FileResponse:
+    """A spreadsheet of each node's mentions, and their share, in each book or other group of documents."""
+    write = partial(taxoloom.counts, path, by, progress=False)
+    return await _written(service, f"{path.name}-counts", FORMATS[format], write)
 
 
 @router.get("/downloads/{name}", response_class=FileResponse, responses=_FILE)
@@ -55,3 +63,15 @@ def download(path: RunPath, name: str) -> FileResponse:
         if (file := downloads_of(folder).get(name)) is None:
             raise NotFound(f"This run has no file {name!r} to download.")
     return FileResponse(file, headers=_INERT, filename=name)
+
+
+async def _written(service: Service, stem: str, format: Format, write: Callable[..., object]) -> FileResponse:
+    """The file that `write` makes at `out`, which is deleted once it is sent."""
+    scratch = TemporaryDirectory(dir=service.workspace.scratch)
+    file = Path(scratch.name, stem + format.suffix)
+    try:
+        await service.errands.do(partial(write, out=file))
+    except BaseException:
+        scratch.cleanup()
+        raise
+    return FileResponse(file, 200, _INERT, format.media_type, BackgroundTask(scratch.cleanup), file.name)

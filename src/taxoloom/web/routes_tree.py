@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from taxoloom.api.edit import Edited, edit
 from taxoloom.outputs.report_shapes import Detail, Outline, Passage, Unplaced
+from taxoloom.outputs.report_view import Sieve
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import Stage
 from taxoloom.taxonomy.nested import Node
@@ -60,12 +61,24 @@ def read_node(service: Served, path: RunPath, node: str, stage: AfterStage = Non
 
 @router.get("/passages")
 def list_passages(
-    service: Served, path: RunPath, node: str, offset: Offset = 0, limit: Limit = 50, stage: AfterStage = None
+    service: Served,
+    path: RunPath,
+    node: str,
+    q: Annotated[str, Query(max_length=200, description="Every word, in any case and either Chinese script.")] = "",
+    type: Annotated[str | None, Query(description="Only this raw type, as the outline names it.")] = None,
+    column: Annotated[
+        str | None, Query(description="Only documents with `value` in this column of the outline.")
+    ] = None,
+    value: str = "",
+    offset: Offset = 0,
+    limit: Limit = 50,
+    stage: AfterStage = None,
 ) -> Page[Passage]:
-    """All the evidence at or below a node, or of an unplaced group: document, text before, trigger, text after."""
+    """The evidence at or below a node, or of an unplaced group: document, text before, trigger, text after."""
     with RunFolder(path) as folder:
-        tree = service.trees.of(folder, stage)
-        return Page(total=tree.view.count(tree.require(node)), items=tree.view.passages(folder, node, offset, limit))
+        tree, sieve = service.trees.of(folder, stage), Sieve(q, type, column, value)
+        total = len(tree.view.sifted(folder, tree.require(node), sieve))
+        return Page(total=total, items=tree.view.passages(folder, node, offset, limit, sieve))
 
 
 @router.get("/unplaced")

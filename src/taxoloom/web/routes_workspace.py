@@ -72,4 +72,4 @@ async def preview_corpus(
 async def estimate(service: Served, proposal: Proposal) -> Estimate:
     """Check a config and read its files, then predict its calls, tokens and cost. Nothing is sent or written."""
     config = await run_in_threadpool(service.gate.new, proposal.config)
-    return await service.errands.do(partial(taxoloom.estimate, config))
+    return await service.errands.do(partial(taxoloom.estimate, config, progress=False))

@@ -49,7 +49,7 @@ export function decisionsTab(session) {
   let asked, listed, calls;
 
   function go(changes, options) {
-    const { decisions, ...rest } = { ...asked, ...changes };
+    const { decisions, ...rest } = { ...asked, about: "", ...changes };
     frame.go(
       [decisions ? `#decisions=${decisions}` : "#decisions", `${query(rest)}`].filter(Boolean).join("&"),
       options,
@@ -58,7 +58,7 @@ export function decisionsTab(session) {
 
   async function show(address) {
     asked = Object.fromEntries(address);
-    const { decisions, from, ...chosen } = asked;
+    const { decisions, from, about, ...chosen } = asked;
     const offset = Math.max(0, Number(from) || 0);
     const wanted = {
       ...chosen,
@@ -86,7 +86,7 @@ export function decisionsTab(session) {
     );
     fill(
       reading,
-      call ? decisionView(await readCall(call)) : el("p.lead", null, "There is no such decision in this run."),
+      call ? decisionView(await readCall(call), about) : el("p.lead", null, "There is no such decision in this run."),
     );
   }
 

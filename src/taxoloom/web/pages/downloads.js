@@ -1,7 +1,7 @@
 // Taking the taxonomy away.
 
 import { download, query } from "./api.js";
-import { action, fill } from "./controls.js";
+import { action, fill, problem } from "./controls.js";
 
 const FILES = new Map([
   ["report.html", ["Report", "The explorer as one file, to keep or to send. It opens in any browser, offline."]],
@@ -19,16 +19,21 @@ const FILES = new Map([
   ],
 ]);
 
-export function downloadsTab(session) {
+export function downloadsTab(session, tree) {
   const body = el("div");
 
-  function item([name, address]) {
-    const [title, use] = FILES.get(name) ?? [name, ""];
+  function item(address, [title, use]) {
     const faults = el("div.faults");
     const control = action("Download", faults, () => download(address));
     control.ariaLabel = `Download: ${title}`;
     return el("li", null, el("span", null, el("strong", null, title), el("span.hint", null, use)), control, faults);
   }
+
+  const countsItem = ({ name }) =>
+    item(`${session.path}/counts?${query({ by: name })}`, [
+      `Categories by ${columnName(name)} (Excel)`,
+      `One row for each category, with its number and its share in each ${columnName(name)}.`,
+    ]);
 
   function show() {
     const { run, path, server } = session;
@@ -41,14 +46,16 @@ export function downloadsTab(session) {
       ...server.formats.map((format) => [format, `${path}/export?${query({ format })}`]),
     ]);
     const names = [...new Set([...FILES.keys(), ...offered.keys()])].filter((name) => offered.has(name));
+    const items = names.map((name) => item(offered.get(name), FILES.get(name) ?? [name, ""]));
     fill(
       body,
       el("p.lead", null, "Each file holds the latest tree, with your changes."),
-      el(
-        "ul.downloads",
-        null,
-        names.map((name) => item([name, offered.get(name)])),
-      ),
+      el("ul.downloads", null, items),
+    );
+    // The tree, which names the groups, may take a moment to read.
+    tree.latest().then(
+      ({ columns }) => items[names.indexOf("xlsx")].after(...columns.map(countsItem)),
+      (error) => body.append(problem(error.message)),
     );
   }
 

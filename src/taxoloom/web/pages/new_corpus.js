@@ -18,7 +18,7 @@ export function createCorpusPicker(server, onChange) {
   const [card, faults] = [el("div", { role: "status" }), el("div")];
   const look = latestOnly((reading) => get("/corpus", reading));
   const limit = fileSize(server.upload_limit);
-  let found;
+  let found, asUnicode;
   const element = el(
     "div",
     null,
@@ -57,6 +57,7 @@ export function createCorpusPicker(server, onChange) {
     if (!card.contains(document.activeElement)) fill(card, el("p.card", null, "Reading the texts…"));
     faults.replaceChildren();
     found = await look(reading).catch((error) => ({ problem: error.message, columns: [], samples: [], notes: [] }));
+    if (!reading.encoding) asUnicode = found.problem ?? "";
     const focused = card.contains(document.activeElement) && document.activeElement.name;
     const setting = (label, key, options, chosen) => {
       const onchange = ({ target }) => read(name, { ...reading, [key]: target.value });
@@ -74,7 +75,7 @@ export function createCorpusPicker(server, onChange) {
       "div.card",
       null,
       el("p", null, own("strong", name), found.documents && `: ${counted(found.documents, "document")}`),
-      found.problem && problem(inPlainWords(found.problem)),
+      found.problem && problem(inPlainWords(found.problem, reading.encoding ? asUnicode : null)),
       el(
         "ul.samples",
         null,
@@ -97,11 +98,31 @@ export function createCorpusPicker(server, onChange) {
   return { element, chosen };
 }
 
-/** The service names the command's options, for which this page has menus. */
-function inPlainWords(message) {
+/** Which file could not be decoded, without the advice that follows. */
+const undecoded = (message) => /^(.*?)(?:\. Save it as UTF-8|, but `--encoding`)/s.exec(message ?? "")?.[1];
+
+/**
+ * The service names the command's options, for which this page has menus.
+ * Once another encoding is chosen, `asUnicode` is what it said of UTF-8.
+ */
+export function inPlainWords(message, asUnicode) {
   if (message.includes("--text")) return "Choose the column that holds the text.";
-  if (!message.includes("--encoding")) return message;
-  return `${message.split(". ")[0]}. Try another encoding below, until the samples read well.`;
+  const [fault, first] = [undecoded(message), undecoded(asUnicode)];
+  if (!fault) return message.replace("set `--encoding` to its encoding", "choose its encoding below");
+  if (asUnicode === "") return `${fault}. As Unicode, the samples could be read: choose that again.`;
+  const file = (words) => words.split(/, line \d+ | is marked as /)[0];
+  // Another file fails now, which was never at fault.
+  if (first && file(first) !== file(fault))
+    return (
+      `The files do not all have this encoding: ${fault}.\n` +
+      `As Unicode, it was another file that failed: ${first}.\n` +
+      `If the rest are Unicode, save ${file(first)} as UTF-8, and choose your texts again.`
+    );
+  return (
+    `${fault}.\n` +
+    "If only that file differs, save it as UTF-8 in a text editor, and choose your texts again.\n" +
+    "If all the files are like it, try another “Encoding of the files”, until the samples read well."
+  );
 }
 
 function browse(pick) {
@@ -112,12 +133,15 @@ function browse(pick) {
   function show(trail) {
     return attempt(list, faults, async () => {
       const entries = (await get("/files", { folder: trail.at(-1)?.path })).filter(({ kind }) => kind !== "run");
-      const link = (label, onclick, name) => el("button.link", { type: "button", onclick, "aria-label": name }, label);
+      const link = (label, onclick) => el("button.link", { type: "button", onclick }, label);
       const row = (entry) => {
-        const use = link(own("span", entry.name), () => (box.close(), pick(entry)));
-        if (entry.kind === "file") return el("li", null, use, el("span.count", null, fileSize(entry.size)));
-        const inside = link("Look inside", () => show([...trail, entry]), `Look inside ${entry.name}`);
-        return el("li", null, use, el("span.count", null, "folder"), inside);
+        const use = () => (box.close(), pick(entry));
+        if (entry.kind === "file")
+          return el("li", null, link(own("span", entry.name), use), el("span.count", null, fileSize(entry.size)));
+        const named = (label, onclick) =>
+          Object.assign(button(label, onclick), { ariaLabel: `${label}: ${entry.name}` });
+        const inside = named("Look inside", () => show([...trail, entry]));
+        return el("li", null, own("span", `${entry.name}/`), inside, named("Use all of it", use));
       };
       fill(
         list,

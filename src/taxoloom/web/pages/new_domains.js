@@ -38,7 +38,8 @@ export function createDomains(onChange) {
   }
 
   const hint =
-    "Without this, the top level is found in the texts. " +
-    "Put commas between example words; they matter most when no language model decides.";
+    "Without this, the top level is found in the texts. With it, your categories should together cover all that " +
+    "the texts tell of, or the rest is forced into them or left unplaced. Give each several example words, as the " +
+    "texts write them, with commas between. With no language model, the sorting rests on those words.";
   return { element: el("div", null, el("p.hint", null, hint), list, add), chosen };
 }

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { attempt, choice, field, fill, plainPage, runAddress } from "./controls.js";
-import { createCorpusPicker } from "./new_corpus.js";
+import { createCorpusPicker, inPlainWords } from "./new_corpus.js";
 import { createDomains } from "./new_domains.js";
 import { estimateView } from "./new_estimate.js";
 import { REVIEW_POINTS, TOKENS } from "./words.js";
@@ -48,7 +48,8 @@ export function newRunPage(frame, server) {
       field(
         "Subject",
         input("subject", { maxlength: 1000 }),
-        "A few words on what is to be sorted, such as “events in the Ming annals”.",
+        "A few words on what is to be sorted, such as “events in the Ming annals”. They also name the tree, " +
+          "which is otherwise just “Taxonomy”.",
       ),
       group(
         "Sort",
@@ -140,7 +141,10 @@ export function newRunPage(frame, server) {
         const run = await post("/runs", { config: asked, name: form.elements.title.value.trim() || null });
         return location.assign(runAddress(run.id));
       }
-      const found = await post("/estimate", { config: asked });
+      const found = await post("/estimate", { config: asked }).catch((error) => {
+        // It reads every file, where the samples came from a few.
+        throw new Error(inPlainWords(error.message));
+      });
       if (JSON.stringify(config()) !== JSON.stringify(asked)) return;
       estimated = JSON.stringify(asked);
       fill(estimate, estimateView(found, asked.budget));

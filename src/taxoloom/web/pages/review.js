@@ -2,10 +2,11 @@
 
 import { post } from "./api.js";
 import { action, button, fill, own, problem } from "./controls.js";
-import { CHANGES } from "./review_dialogs.js";
+import { CHANGES, TYPE_CHANGES } from "./review_dialogs.js";
 import { awaitsReview, REVIEW_POINTS } from "./words.js";
 
 const CONFLICT = "Someone else changed the tree while you were looking at it, so nothing was done.";
+const FOR_THE_ROOT = new Set(["Rename", "Add below"]);
 
 export function createReview(session, tree) {
   const [said, faults] = [el("p.said", { role: "status" }), el("div.faults")];
@@ -24,7 +25,7 @@ export function createReview(session, tree) {
   );
   let node;
   const pin = action("Pin", faults, () =>
-    change({ op: node.pinned ? "unpin" : "pin", node: node.id }, tree.context.version),
+    change([{ op: node.pinned ? "unpin" : "pin", node: node.id }], tree.context.version),
   );
   pin.title = PINNED[1];
   const openers = Object.entries(CHANGES).map(([label, open]) =>
@@ -64,17 +65,20 @@ export function createReview(session, tree) {
     await tree.sync();
   }
 
-  async function change(edit, version) {
-    await send("edits", { changes: [edit] }, version);
-    const heir = edit.op === "remove" ? node.id : edit.into;
+  async function change(changes, version) {
+    await send("edits", { changes }, version);
+    const [{ op, into, types }] = changes;
+    const heir = ["remove", "discard"].includes(op) ? node.id : into;
     if (heir) session.frame.go(nodeAddress(heir), { passing: true });
+    // The button that opened the dialog has gone with its type.
+    if (types) setTimeout(() => undo.focus());
   }
 
   /** A dialog's edit goes with the version at which it was opened, until a conflict has been told. */
   function submitter({ id }) {
     let { version } = tree.context;
-    return (edit) =>
-      change(edit, version).catch((error) => {
+    return (...changes) =>
+      change(changes, version).catch((error) => {
         if (!error.isConflict) throw error;
         version = tree.context.version;
         const now = tree.context.byId.get(id);
@@ -108,8 +112,12 @@ export function createReview(session, tree) {
     tools(chosen) {
       node = chosen;
       pin.textContent = node.pinned ? "Unpin" : "Pin";
-      for (const control of [...openers, pin]) control.hidden = !node.parent && control.textContent !== "Add below";
+      for (const control of [...openers, pin]) control.hidden = !node.parent && !FOR_THE_ROOT.has(control.textContent);
       return canEdit() && tools;
+    },
+    typeTools(holder, type) {
+      const opener = ([label, open]) => button(label, () => open(tree.context, holder, type, submitter(holder)));
+      return canEdit() && tree.context.byId.has(holder.id) && Object.entries(TYPE_CHANGES).map(opener);
     },
   };
 }

@@ -1,9 +1,18 @@
-// What each change asks for. A dialog hands `submit` its edit, in the form that the service takes.
+// What each change asks for. A dialog hands `submit` its edits, in the form that the service takes.
 
 import { dialog, field } from "./controls.js";
 import { createPicker } from "./review_picker.js";
 
-export const CHANGES = { Rename: rename, Move: move, Merge: merge, Split: split, "Add below": add, Remove: remove };
+export const CHANGES = {
+  Rename: rename,
+  Move: move,
+  Merge: merge,
+  Split: split,
+  "Add below": add,
+  Remove: remove,
+  Discard: discard,
+};
+export const TYPE_CHANGES = { "Move type": moveType, "Discard type": discardType };
 
 function wording(context, { name, definition }) {
   const attributes = { lang: context.language, dir: "auto" };
@@ -71,19 +80,69 @@ function remove(_, node, submit) {
     "p",
     null,
     `The categories below it go up to “${shownName(node.parent)}”. ` +
-      "So do its own passages, or else they are listed as unplaced. You can undo this.",
+      "So do its own passages, or else they are listed as unplaced. To throw junk out, use Discard instead. " +
+      "You can undo this.",
   );
   dialog(`Remove “${node.name}”`, body, "Remove", () => submit({ op: "remove", node: node.id }));
 }
 
-/** Nothing can go under itself. The nearest relatives come first, being the likeliest choice. */
+function discard(context, node, submit) {
+  const below = subtree(node).length - 1;
+  const body = el(
+    "p",
+    null,
+    `For junk. It leaves the tree with its ${counted(node.count, context.run.unit)}` +
+      `${below ? ` and the ${categories(below)} below it` : ""}. What it held is listed under Unplaced. ` +
+      "Remove, by contrast, takes away only the heading and passes what it held upwards. You can undo this.",
+  );
+  dialog(`Discard “${node.name}”`, body, "Discard", () => submit({ op: "discard", node: node.id }));
+}
+
+/** A node's chips include the raw types below it, so one chip may stand for several holders. */
+function holdingsOf(context, node, type) {
+  const held = (holder) => holder.types.reduce((sum, [label, count]) => sum + (label === type ? count : 0), 0);
+  const holders = subtree(node).filter(held);
+  const total = holders.reduce((sum, holder) => sum + held(holder), 0);
+  const where = holders.length === 1 ? `“${shownName(holders[0])}”` : categories(holders.length);
+  return { holders, words: `its ${counted(total, context.run.unit)} in ${where}` };
+}
+
+function moveType(context, node, type, submit) {
+  const { holders, words } = holdingsOf(context, node, type);
+  const others = (to) => holders.filter((holder) => holder !== to);
+  const picker = createPicker(
+    context,
+    "Move it to",
+    nearestFirst(context, holders[0]).filter((to) => to.parent && others(to).length),
+  );
+  dialog(`Move the raw type “${type}”`, [el("p", null, `This moves ${words}.`), picker.element], "Move", () => {
+    const to = picker.chosen();
+    return submit(...others(to).map(({ id }) => ({ op: "move_types", node: id, types: [type], to: to.id })));
+  });
+}
+
+function discardType(context, node, type, submit) {
+  const { holders, words } = holdingsOf(context, node, type);
+  const body = el(
+    "p",
+    null,
+    `For junk. This takes ${words} out of the tree, to be listed under Unplaced. You can undo this.`,
+  );
+  dialog(`Discard the raw type “${type}”`, body, "Discard", () =>
+    submit(...holders.map(({ id }) => ({ op: "discard", node: id, types: [type] }))),
+  );
+}
+
+/** Nothing can go under itself. */
 function outside(context, node) {
   const within = new Set(subtree(node));
-  const byKinship = new Set(
-    pathTo(node.parent)
-      .reverse()
-      .flatMap((above) => [above, ...above.children])
-      .concat(context.nodes),
-  );
-  return [...byKinship].filter((other) => !within.has(other));
+  return nearestFirst(context, node).filter((other) => !within.has(other));
+}
+
+/** The nearest relatives are the likeliest choice. */
+function nearestFirst(context, node) {
+  const relatives = pathTo(node.parent ?? node)
+    .reverse()
+    .flatMap((above) => [above, ...above.children]);
+  return [...new Set([...relatives, ...context.nodes])];
 }

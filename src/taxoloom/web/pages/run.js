@@ -29,7 +29,7 @@ export async function openRun(frame, server, id) {
     unplaced,
     decisionsTab(session),
     tryTab(session, tree),
-    downloadsTab(session),
+    downloadsTab(session, tree),
     about,
   ]);
   follow();

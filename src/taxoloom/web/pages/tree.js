@@ -1,6 +1,6 @@
 // The explorer on a live run: its source, the choice of stage, and reading the tree again when it has changed.
 
-import { get, latestOnly } from "./api.js";
+import { get, latestOnly, query } from "./api.js";
 import { fill, menu, problem, script } from "./controls.js";
 import { createReview } from "./review.js";
 import { stageTitle } from "./words.js";
@@ -13,10 +13,11 @@ export function createLiveTree(session) {
   const review = createReview(session, tree);
   const explorer = createExplorer(frame, {
     detail: (id) => get(`${path}/nodes/${encodeURIComponent(id)}`, { stage: tree.stage }),
-    passages: async (node, offset) =>
-      (await get(`${path}/passages`, { node, offset, limit: 60, stage: tree.stage })).items,
-    callLink: (call) => el("a", { href: `#decisions=${call}` }, "See the decision"),
+    passages: (node, offset, wanted) =>
+      get(`${path}/passages`, { node, ...wanted, offset, limit: 60, stage: tree.stage }),
+    callLink: (call, { id }) => el("a", { href: `#${query({ decisions: call, about: id })}` }, "See the decision"),
     tools: review.tools,
+    typeTools: review.typeTools,
     keys: [[["E"], "To the buttons that change the chosen category"]],
   });
   const stages = menu([], "", { onchange: () => frame.refresh() });
