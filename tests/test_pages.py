@@ -238,6 +238,7 @@ def test_a_raw_type_is_moved_and_junk_is_discarded(page, site):
     button(page, "Discard").click()
     assert confirm("Discard", "Remove, by contrast") == {"things": 1, HOSTILE: 1}
     expect(page.get_by_role("link", name="Unplaced")).to_have_text("Unplaced5")
+    expect(button(page, "Undo")).to_be_focused()
     expect(page.locator("article h2")).to_have_text("All categories")
     button(page, "Rename").click()
     page.keyboard.type("Annals")

@@ -67,11 +67,11 @@ export function createReview(session, tree) {
 
   async function change(changes, version) {
     await send("edits", { changes }, version);
-    const [{ op, into, types }] = changes;
+    const [{ op, into }] = changes;
     const heir = ["remove", "discard"].includes(op) ? node.id : into;
     if (heir) session.frame.go(nodeAddress(heir), { passing: true });
-    // The button that opened the dialog has gone with its type.
-    if (types) setTimeout(() => undo.focus());
+    // Once the dialog has closed: the button that opened it may have gone with its type or its category.
+    setTimeout(() => tools.querySelector(":focus:not([hidden])") || undo.focus());
   }
 
   /** A dialog's edit goes with the version at which it was opened, until a conflict has been told. */

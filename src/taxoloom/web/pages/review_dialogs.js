@@ -91,7 +91,7 @@ function discard(context, node, submit) {
   const body = el(
     "p",
     null,
-    `For junk. It leaves the tree with its ${counted(node.count, context.run.unit)}` +
+    `For junk. This takes it out of the tree, with its ${counted(node.count, context.run.unit)}` +
       `${below ? ` and the ${categories(below)} below it` : ""}. What it held is listed under Unplaced. ` +
       "Remove, by contrast, takes away only the heading and passes what it held upwards. You can undo this.",
   );
