@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import taxoloom
-from taxoloom.terminal import put, say
 from taxoloom.config.loading import load_config
 from taxoloom.config.schema import Config
 from taxoloom.evaluation.metrics import METRICS
 from taxoloom.evaluation.outline import read_outline
 from taxoloom.evaluation.scores import Evaluation, Scores
 from taxoloom.runs.folder import holds_run
+from taxoloom.terminal import put, say
 
 _COLUMNS = ("path_granularity", "csc", "coverage_rate", "node_recall", "judged_recall", "novelty", "significance")
 _SHAPE = ("nodes", "max_depth", "mean_depth", "branching")
