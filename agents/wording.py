@@ -28,9 +28,10 @@ def listed(run: Run, words: Sequence[str]) -> str:
 
 
 def quoted(run: Run, passages: Sequence[str]) -> str:
-    return (
-        "".join(f"「{text}」" for text in passages) if run.is_chinese else "; ".join(f"“{text}”" for text in passages)
-    )
+    if run.is_chinese:
+        # A passage that was cut to length can begin at a comma.
+        return "".join(f"「{text.lstrip('，、；：')}」" for text in passages)
+    return "; ".join(f"“{text}”" for text in passages)
 
 
 def rest_of(run: Run, name: str) -> str:
