@@ -79,7 +79,9 @@ def estimate(
     settings = load_config(config, overrides)
     if settings.is_baseline:
         raise UserError(f"There is no estimate for method: {settings.method}. To limit its cost, set a `budget`.")
-    inputs = read_inputs(settings, progress_from(progress))
+    progress = progress_from(progress)
+    inputs = read_inputs(settings, progress)
+    inputs.check(progress)
     servers: dict[str, Server] = {**settings.models_in_use()}
     if isinstance(settings.embeddings, Server):
         servers["embeddings"] = settings.embeddings

@@ -73,9 +73,7 @@ class Inputs:
 
 def read_inputs(config: Config, progress: Progress) -> Inputs:
     prompts: dict[str, str] = {role: read_prompt(Path(path)) for role, path in config.prompts.items()}
-    inputs = Inputs(config, prompts, read_ontologies(config), read_given_seed(config), read_documents(config, progress))
-    inputs.check(progress)
-    return inputs
+    return Inputs(config, prompts, read_ontologies(config), read_given_seed(config), read_documents(config, progress))
 
 
 def corpus_from(

@@ -39,6 +39,7 @@ def run(
     require_unused(path)
     inputs = read_inputs(settings, progress)
     check_ready(inputs.config, inputs.documents)
+    inputs.check(progress)
     with creating(path, inputs.save) as folder:
         return execute(settings, folder, progress)
 
