@@ -46,5 +46,7 @@ def test_languages_are_told_apart():
         "other": "Die App ist langsam und nicht gut.",
     }
     assert {name: detect_language([text]) for name, text in samples.items()} == {name: name for name in samples}
+    assert detect_language(["无法登录账号", "申请退款失败", "订单重复扣款", "修改收货地址"]) == "modern_chinese"
+    assert detect_language(["帝幸洛陽", "遣將軍擊破", "夏旱，蝗", "丞相薨"]) == "classical_chinese"
     assert "traditional" in language_to_write_in([samples["classical_chinese"]], "classical_chinese")
     assert "simplified" in language_to_write_in([samples["modern_chinese"]], "modern_chinese")

@@ -26,13 +26,13 @@ def detect_language(texts: Sequence[str]) -> Language:
     """The main language, from an even sample of the texts."""
     step = max(1, len(texts) // _SAMPLED_TEXTS)
     sample = " ".join(text[:_SAMPLED_CHARACTERS] for text in texts[::step]).casefold()
-    han = Counter(simplified("".join(re.findall(f"[{HAN}]+", sample))))
+    runs = simplified(" ".join(re.findall(f"[{HAN}]+", sample)))
+    han = Counter(runs.replace(" ", ""))
     words = Counter(re.findall(rf"[^\W\d_{HAN}]+", sample))
     if han.total() > words.total():
         if len(re.findall("[\u3040-\u30ff]", sample)) > 0.1 * han.total():
             return "other"
-        modern = sum(han[character] for character in "的了们这吗很个没")
-        return "modern_chinese" if modern > 0.008 * han.total() else "classical_chinese"
+        return "modern_chinese" if _is_modern(runs, han) else "classical_chinese"
     plain = sum(count for word, count in words.items() if word.isascii())
     english = sum(words[word] for word in _ENGLISH_MARKERS)
     foreign = sum(words[word] for word in _FOREIGN_MARKERS)
@@ -41,6 +41,20 @@ def detect_language(texts: Sequence[str]) -> Language:
     # Wrongly decoded apostrophes make many words look foreign, but leave the markers alone.
     is_plain = plain >= 0.95 * words.total() or english > 0.08 * words.total()
     return "english" if is_plain and not is_foreign else "other"
+
+
+def _is_modern(runs: str, han: Counter[str]) -> bool:
+    def share(characters: str) -> float:
+        return sum(han[character] for character in characters) / han.total()
+
+    if share("的了们这吗很个没怎么呢吧") > 0.008:
+        return True
+    if share("之也曰矣其而乃") > 0.005:
+        return False
+    import rjieba
+
+    # Titles and product names have no particles, but consist of compounds. In the histories, two thirds at most do.
+    return sum(len(word) for word in rjieba.cut(runs, False) if len(word) > 1) > 0.8 * han.total()
 
 
 def language_to_write_in(texts: Sequence[str], language: Language) -> str:
