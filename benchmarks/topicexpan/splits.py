@@ -55,7 +55,8 @@ class Split:
         """The hidden leaf that has the topic's documents, under whatever parent."""
         shared = Counter(self.gold[id_] for id_ in topic.documents)
         dice = {leaf: 2 * shared[leaf] / (len(topic.documents) + self.sizes[leaf]) for leaf in shared}
-        return max((leaf for leaf in sorted(shared) if leaf in self.hidden and dice[leaf] >= OVERLAP), default=None)
+        matches = (leaf for leaf in sorted(shared) if leaf in self.hidden and dice[leaf] >= OVERLAP)
+        return max(matches, key=dice.get, default=None)
 
     def score(self, topics: list[Topic]) -> dict[str, float]:
         matches = [(self.match(topic), topic.parent) for topic in topics]
