@@ -4,7 +4,7 @@ from langgraph.graph import END, START
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.expander.judger import deduplicate
-from taxoloom.agents.topicexpan.assigner import assign
+from taxoloom.agents.topicexpan.assigner import assign, labelled_hosts
 from taxoloom.agents.topicexpan.definer import define_topics
 from taxoloom.agents.topicexpan.discoverer import discover
 from taxoloom.agents.topicexpan.phrase_generator import train_and_generate
@@ -21,7 +21,7 @@ def topicexpan() -> Wiring:
             "trainer": lambda run, _: train_and_generate(run),
             "discoverer": lambda run, _: discover(run),
             "cluster_namer": lambda run, _: define_topics(run),
-            "judger": lambda run, _: deduplicate(run),
+            "judger": lambda run, _: deduplicate(run, closed=labelled_hosts(run)),
         },
     )
     graph.add_edge(START, "assigner")

@@ -64,6 +64,13 @@ def assert_found(new, leaves):
         assert Counter(id_.split()[0] for id_, leaf in leaves.items() if leaf == topic["name"]) == {word: 14}
 
 
+def answer_with(monkeypatch, **answers):
+    for task, answer in answers.items():
+        monkeypatch.setitem(
+            ANSWERERS, task, lambda _, asked, f=answer: [{"id": i["id"], **f(i)} for i in asked["items"]]
+        )
+
+
 def noted(path, agent):
     return json.loads(taxoloom.trace(path, agent=agent)[-1].reply)
 
@@ -180,10 +187,7 @@ def test_a_model_defines_the_topics_and_the_judger_drops_a_repeat(tmp_path, monk
         names = [item[side]["name"] for side in "ab"]
         return {"keep": "ab"[names.index("Guitar")] if set(names) == {"Guitar", "Guitars"} else "both"}
 
-    for task, answer in (("cluster_namer", name), ("judger", keep)):
-        monkeypatch.setitem(
-            ANSWERERS, task, lambda _, asked, f=answer: [{"id": i["id"], **f(i)} for i in asked["items"]]
-        )
+    answer_with(monkeypatch, cluster_namer=name, judger=keep)
     with Trial(tmp_path) as server:
         settings = {"models": {"main": server.model()}, "duplicate_similarity": 0.3}
         expected = taxoloom.estimate(config_for(tmp_path, rows_of(), **settings))

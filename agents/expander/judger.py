@@ -1,7 +1,7 @@
 """The judger: similarity nominates duplicates, and the judger keeps one or says that they differ."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -33,8 +33,11 @@ class Duplicate(NamedTuple):
 ROLE = Role("judger", Judgement, '{"id":1,"keep":"both"}', items_per_call=40, reply_tokens=lambda _: 12)
 
 
-def deduplicate(run: Run, only_new: bool = False) -> None:
-    """Within and across domains. With `only_new`, just the pairs with a node that the expander added."""
+def deduplicate(run: Run, only_new: bool = False, closed: Set[str] = frozenset()) -> None:
+    """Within and across domains. With `only_new`, just the pairs with a node that the expander added.
+
+    The children of a `closed` node merge only with each other.
+    """
     tree = run.tree
     nodes = [node for node in tree.walk() if node != ROOT]
     among = [row for row, node in enumerate(nodes) if not only_new or tree[node].origin == "knowledge"]
@@ -44,7 +47,7 @@ def deduplicate(run: Run, only_new: bool = False) -> None:
     pairs = [
         (a, b)
         for a, b in nominate(run, shown, vectors_of_nodes(run, nodes), among)
-        if _could_be_one(run, nodes[a], nodes[b])
+        if _could_be_one(run, nodes[a], nodes[b], closed)
     ]
     for dropped, kept, call in judge(run, shown, pairs):
         merges = (Merge(node=nodes[dropped], into=nodes[kept]), Merge(node=nodes[kept], into=nodes[dropped]))
@@ -89,10 +92,12 @@ def _shown(run: Run, node: str) -> Json:
     return {"name": concept.name, "definition": shortened(concept.definition, 160), "under": under}
 
 
-def _could_be_one(run: Run, first: str, second: str) -> bool:
+def _could_be_one(run: Run, first: str, second: str, closed: Set[str]) -> bool:
     """A node is always like its ancestors; that is suspect only when their names are the same."""
     tree = run.tree
     if (tree[first].fixed and tree[second].fixed) or tree[first].pinned or tree[second].pinned:
+        return False
+    if len(parents := {tree.parent_of(first), tree.parent_of(second)}) > 1 and parents & closed:
         return False
     if tree.is_within(first, second) or tree.is_within(second, first):
         return name_key(tree[first].name) == name_key(tree[second].name)

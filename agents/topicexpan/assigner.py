@@ -1,21 +1,19 @@
 """The assigner: which nodes of the seed each text is known to lie under."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.intake.seeder import describe, given_nodes
-from taxoloom.agents.topicexpan.inputs import labelled_nodes, quote_key
+from taxoloom.agents.topicexpan.inputs import FEWEST_DOCUMENTS, labelled_nodes, quote_key, require_enough
 from taxoloom.corpus.document import Document
-from taxoloom.errors import UserError
 from taxoloom.runs.folder import replacing
+from taxoloom.taxonomy.edits import Assign
 from taxoloom.taxonomy.tree import ROOT, Taxonomy, name_for_rest
 from taxoloom.vectors.seeding import UNASSIGNED, assign_by_theme
 from taxoloom.vectors.themes import find_themes
-
-FEWEST_DOCUMENTS = 30
 
 Homes = list[list[str]]
 """For each distinct text. The first node is where it lies; all of them train the model."""
@@ -28,12 +26,7 @@ def assign(run: Run) -> None:
         source = "the seed's own run"
     else:
         source, homes = "the names and definitions in the seed", _from_names(run)
-    if (known := sum(map(bool, homes))) < FEWEST_DOCUMENTS:
-        raise UserError(
-            f"Too few documents to train on: going by {source}, {known} of {len(homes):,} different texts lie in the "
-            f"seed, and topicexpan needs {FEWEST_DOCUMENTS}. "
-            "Label more of them (corpus.labels), or use method: taxoscale."
-        )
+    require_enough(known := sum(map(bool, homes)), len(homes), source)
     run.progress.tell(f"Going by {source}, {known:,} of {len(homes):,} different texts lie in the seed.")
     sizes = Counter(f"{nodes[0]} {run.tree[nodes[0]].name}" for nodes in homes if nodes)
     run.note("assigner", {"source": source}, {"texts_by_node": sizes, "without_label": len(homes) - known})
@@ -44,6 +37,25 @@ def assign(run: Run) -> None:
 def assigned(run: Run) -> Homes:
     homes: Homes = json.loads((workshop(run) / "labels.json").read_text(encoding="utf-8"))
     return homes
+
+
+def follow_own_labels(run: Run, call: int) -> None:
+    """Equal texts go to one node, so a document whose own label says otherwise is taken out singly."""
+    tree, documents = run.tree, run.folder.evidence.documents()
+    nodes, claims = labelled_nodes(tree, documents), defaultdict[str, dict[int, str]](dict)
+    for number, mention in enumerate(run.mentions):
+        own = _deepest_first(tree, (nodes[tuple(label)] for label in documents[mention.document].labels))
+        if own and not tree.is_within(tree.index.homes[mention.type], own[0]):
+            claims[own[0]][number] = mention.type
+    for node, mentions in claims.items():
+        run.editor.apply(Assign(node=node, mentions=mentions), call)
+
+
+def labelled_hosts(run: Run) -> set[str]:
+    """The parents of new topics that hold labelled documents, which must stay where their labels say."""
+    tree, documents = run.tree, run.folder.evidence.documents()
+    homes = {tree.index.homes[mention.type] for mention in run.mentions if documents[mention.document].labels}
+    return {tree.parent_of(node) for node in homes if not tree[node].given}
 
 
 def workshop(run: Run) -> Path:

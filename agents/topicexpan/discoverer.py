@@ -4,7 +4,7 @@ import numpy as np
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.item_types import Label, save_item_types
-from taxoloom.agents.topicexpan.assigner import workshop
+from taxoloom.agents.topicexpan.assigner import follow_own_labels, workshop
 from taxoloom.agents.topicexpan.material import Material
 from taxoloom.agents.topicexpan.phrase_generator import generated_in
 from taxoloom.agents.topicexpan.selector import select_topics
@@ -36,7 +36,7 @@ def discover(run: Run) -> None:
     for node, rows in repeats:
         # A leaf with too few documents to draw more takes its cluster whole. The others draw theirs one by one.
         if material.lacks_documents(node):
-            homes[rows] = node
+            homes[rows[material.lies_within(homes[rows])[node]]] = node
     for number, topic in enumerate(found, start=count):
         homes[topic.rows] = number
     _place_strays(material, homes, np.array([*range(count), *(topic.host for topic in found)]))
@@ -51,6 +51,7 @@ def discover(run: Run) -> None:
         )
     for home in np.unique(homes[homes > 0]).tolist():
         run.editor.apply(Assign(node=nodes[home], types=[f"topic {home}"]), call)
+    follow_own_labels(run, call)
     run.relabel_types({key: run.tree[node].name for key, node in run.tree.homes().items()})
     run.progress.tell(f"Found {len(found):,} new topics. {len(repeats):,} more clusters repeated a topic of the seed.")
 

@@ -15,6 +15,8 @@ from taxoloom.taxonomy.labels import LabelMatcher
 from taxoloom.taxonomy.nested import Node
 from taxoloom.taxonomy.tree import ROOT, Taxonomy
 
+FEWEST_DOCUMENTS = 30
+
 
 def check_inputs(config: Config, seed: Node, documents: Sequence[Document]) -> None:
     editor, given = Editor(Taxonomy.named(seed.name)), {node.id for node in seed.walk()}
@@ -26,12 +28,27 @@ def check_inputs(config: Config, seed: Node, documents: Sequence[Document]) -> N
     labelled_nodes(editor.tree, documents)
     if config.topicexpan.phrases:
         phrase_columns(config, documents)
+    # How many spans the documents hold is known only later.
+    if config.corpus.labels and config.extract == "none":
+        known, texts = {one.text for one in documents if one.labels}, {one.text for one in documents}
+        require_enough(len(known), len(texts), f"the column {config.corpus.labels!r}")
+
+
+def require_enough(known: int, texts: int, source: str) -> None:
+    if known < FEWEST_DOCUMENTS:
+        raise UserError(
+            f"Too few documents to train on: going by {source}, {known} of {texts:,} different texts lie in the "
+            f"seed, and topicexpan needs {FEWEST_DOCUMENTS}. "
+            "Label more of them (corpus.labels) and start a new run, or use method: taxoscale."
+        )
 
 
 def labelled_nodes(tree: Taxonomy, documents: Iterable[Document]) -> dict[tuple[str, ...], str]:
     matcher = LabelMatcher(tree)
     one_with = {tuple(label): document.id for document in documents for label in document.labels}
-    nodes = {label: node for label in one_with if (node := matcher.node(label))}
+    # A seed's single top node is the root, and says no more than a blank label.
+    nodes = {label: ROOT for label in one_with if matcher.is_root(label)}
+    nodes |= {label: node for label in one_with if (node := matcher.node(label))}
     if unknown := sorted(one_with.keys() - nodes.keys()):
         more = f" The same holds for {len(unknown) - 1:,} more." if len(unknown) > 1 else ""
         raise UserError(

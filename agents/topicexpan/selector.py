@@ -11,6 +11,7 @@ from taxoloom.agents.topicexpan.phrase_generator import Generated
 from taxoloom.corpus.phrases import Phrase
 from taxoloom.corpus.quotes import folded, occurrences
 from taxoloom.taxonomy.names import name_key
+from taxoloom.taxonomy.tree import name_for_rest
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.neighbours import sums
 from taxoloom.vectors.topicexpan.clusters import are_coherent, cluster_phrases, joined, repeated_leaves
@@ -66,9 +67,10 @@ def select_topics(material: Material, generated: Generated) -> Selection:
         ranked = ranked_terms([generated.phrases[row] for row in own], meaning_of, centres[number], centres)
         terms = first + [term for term in ranked if not first or {*term.stems} != {*first[0].stems}]
         siblings = np.flatnonzero(material.parents == host).tolist()
-        namesake = next(
-            (node for node in siblings if _is_named(given[node], terms) and material.lacks_documents(node)), None
-        )
+        # "Food (other)" has only its parent's words, and would pass for any kind of food.
+        rest = name_for_rest(material.names[host], is_chinese=run.is_chinese)
+        bare = [node for node in siblings if material.lacks_documents(node) and material.names[node] != rest]
+        namesake = next((node for node in bare if _is_named(given[node], terms)), None)
         taken = [given[node] for node in (host, *siblings)] + [each.terms[0] for each in topics if each.host == host]
         # Where a namesake has documents, they have already shown that this cluster is something else.
         if namesake is not None:

@@ -1,6 +1,6 @@
 """The trainer: teaches the model which documents, and which of their phrases, go with a place in the seed."""
 
-from taxoloom.agents.topicexpan.assigner import FEWEST_DOCUMENTS
+from taxoloom.agents.topicexpan.inputs import FEWEST_DOCUMENTS
 from taxoloom.agents.topicexpan.material import Material
 from taxoloom.errors import UserError
 from taxoloom.vectors.embedder import Labels

@@ -66,6 +66,12 @@ def changed_inputs(
     if fork_from:
         edited = [role for role in prompts | stored if prompts.get(role) != stored.get(role)]
         changes |= {f"prompts.{role}": _PROMPTS[role] for role in edited}
+    if before.method == "topicexpan":
+        # Its first stage trains on the labels and, with a model, has a judger of its own.
+        judging = ("duplicate_similarity", "prompts.judger") if before.models else ()
+        changes |= {name: "inducer" for name in judging if name in changes}
+        if before.corpus.labels != config.corpus.labels:
+            changes["corpus.labels"] = "inducer"
     for name, stage in changes.items():
         if stage in kept:
             raise UserError(
@@ -82,6 +88,11 @@ def changed_inputs(
         seed = read_given_seed(config)
     # An updated run holds more documents than its config's corpus.
     reread = reread and not folder.fact("own_corpus")
+    if folder.fact("own_corpus") and config.corpus != before.corpus and config.corpus.path == before.corpus.path:
+        raise UserError(
+            f"Reading {config.corpus.path} in another way would lose the documents that an update added. "
+            "Put them all in one corpus, and give that as well: --set corpus.path=..."
+        )
     if config.corpus != before.corpus or (reread and is_present(Path(config.corpus.path))):
         documents = _documents(folder, config, before, progress, may_change=fork_from == "inducer")
     elif fork_from == "inducer" and folder.fact("update"):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.neighbours import sums
-from taxoloom.vectors.seeding import word_profiles as word_profiles
+from taxoloom.vectors.seeding import word_profiles
 
 # Evidence is counted in its own standard deviations over the hosts.
 _NAME_WEIGHT = 0.5
