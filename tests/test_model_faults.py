@@ -88,7 +88,7 @@ def test_what_a_cut_off_reply_finished_is_kept(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        (None, "inappropriate content"),
+        (None, "the server refused it (HTTP 400)"),
         ("refusal", "the model refused"),
         ("server_error", "HTTP 500"),
         ("blank", "the reply was blank"),
@@ -102,6 +102,18 @@ def test_a_failing_batch_is_split_down_to_the_one_bad_item(tmp_path, fault, reas
     assert "beheaded" in lost["quote"] and reason in lost["reason"]
     assert outline(trial.out) == trial.world.tree
     assert len(trial.chats("extractor")) < 25
+
+
+def test_a_providers_error_body_is_traced_and_stays_out_of_the_files_that_are_passed_around(tmp_path):
+    body = {"error": {"message": "Flagged by moderation for org-ACCOUNT42", "code": "content_filter"}}
+    with Trial(tmp_path) as trial:
+        trial.faults.script = lambda each: "beheaded" in str(each.items) and (400, body)
+        trial.run(texts=[*small_corpus(), "The earl was beheaded, and his men fled."], cache=False)
+    assert any("org-ACCOUNT42" in entry.problem for entry in taxoloom.trace(trial.out))
+    table = taxoloom.export(trial.out, "assignments", tmp_path / "a.csv")
+    for file in (trial.out / "report.html", trial.out / "assignments.jsonl", table):
+        text = file.read_text(encoding="utf-8")
+        assert "HTTP 400" in text and "org-ACCOUNT42" not in text
 
 
 @pytest.mark.parametrize("truncates", [False, True])

@@ -20,6 +20,7 @@ _MODERATION = re.compile(
 )
 _OVERFLOW = re.compile(r"context.?(length|size|window)|range of input length|too many tokens|too large")
 _MESSAGE_LENGTH = 500
+_IN_WORDS: dict[Outcome, str] = {"refused": "the server refused it", "overflow": "it was too long for the model"}
 
 UNREACHABLE = "could not connect"
 
@@ -70,6 +71,12 @@ def diagnose(endpoint: Endpoint[Server], status: int, body: str, retry_after: st
     if status >= 500 or status in (408, 409):
         return Fault("passing", said, wait=wait)
     return Fault("error", said)
+
+
+def reason_to_share(outcome: Outcome, problem: str) -> str:
+    """Without the provider's own words, which follow the colon and can name an account or a host."""
+    ours = problem.partition(": ")[0]
+    return f"{_IN_WORDS.get(outcome, 'the request failed')} ({ours})" if ours.startswith("HTTP ") else ours
 
 
 def _seconds(retry_after: str | None) -> float | None:

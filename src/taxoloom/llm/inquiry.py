@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Generic
 
 from taxoloom.errors import RunError
+from taxoloom.llm.faults import reason_to_share
 from taxoloom.llm.gateway import Gateway
 from taxoloom.llm.questions import Batch, Decision, E, K, Question
 from taxoloom.llm.tasks import all_of
@@ -86,7 +87,7 @@ class Inquiry(Generic[K, E]):
         elif not alone:
             await all_of(map(self._ask, batch.split(2)))
         else:
-            self._decisions[batch.items[0].key] = Decision(None, call.id, call.problem)
+            self._decisions[batch.items[0].key] = Decision(None, call.id, reason_to_share(call.outcome, call.problem))
             self._advance(1)
             self._failed_items += 1
             tolerated = min(max(_ALWAYS_TOLERATED, self._max_failed_share * self._total), self._total - 1)
