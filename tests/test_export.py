@@ -155,6 +155,25 @@ def test_skos_meets_the_integrity_conditions_whatever_the_ids(tmp_path):
     )
 
 
+def test_default_iris_are_a_runs_own_and_outlast_edits_updates_and_forks(tmp_path):
+    def made(name, texts, **settings):
+        return taxoloom.run({"corpus": texts, "extract": "none", "enricher": False, **settings}, tmp_path / name).path
+
+    def scheme(run):
+        graph = Graph().parse(taxoloom.export(run, out=tmp_path / "a.ttl", force=True))
+        return graph.value(None, RDF.type, SKOS.ConceptScheme)
+
+    bills = ["My bill is too high.", "I was charged twice.", "The refund never came."]
+    sieges = ["The town was besieged.", "The walls were stormed.", "The garrison gave in."]
+    own = scheme(run := made("bills", bills))
+    assert own == scheme(made("again", bills))
+    assert own not in (scheme(made("sieges", sieges)), scheme(made("moods", bills, subject="moods")))
+    taxoloom.edit(run, [{"op": "rename", "node": "root", "name": "Complaints"}])
+    updated = taxoloom.update(run, sieges, tmp_path / "updated", id_prefix="new").path
+    forked = taxoloom.resume(updated, from_stage="inducer", out=tmp_path / "forked").path
+    assert own == scheme(run) == scheme(updated) == scheme(forked)
+
+
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_json_ld_says_what_turtle_says(run, tmp_path):
     turtle, json_ld = (Graph().parse(taxoloom.export(run, out=tmp_path / name)) for name in ("a.ttl", "a.jsonld"))

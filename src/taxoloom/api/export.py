@@ -73,5 +73,5 @@ def _text(source: Source, format: str, base: str | None, language: str | None) -
         return to_graphml(source.root)
     from taxoloom.outputs.skos import skos_graph, to_json_ld
 
-    graph = skos_graph(source.root, base, language, source.corpus_tag())
+    graph = skos_graph(source.root, base or source.default_base(), language, source.corpus_tag())
     return graph.serialize(format="turtle") if format == "skos" else to_json_ld(graph)

@@ -1,5 +1,7 @@
 """The user's files that a config names. A run keeps its own copy of them, so that its folder can travel."""
 
+import hashlib
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,7 +61,10 @@ class Inputs:
     def save(self, folder: RunFolder) -> None:
         if self.documents is not None:
             folder.evidence.save_documents(self.documents)
-            folder.set_facts(corpus=fingerprint(self.documents))
+            corpus = fingerprint(self.documents)
+            # A run from before this fact goes by the corpus that it had.
+            lineage = folder.fact("lineage") or folder.fact("corpus") or self._lineage(corpus)
+            folder.set_facts(corpus=corpus, lineage=lineage)
         folder.set_facts(
             config=self.config.model_dump(mode="json"),
             # Later overrides apply to what the user wrote, as they would in a new run.
@@ -69,6 +74,12 @@ class Inputs:
             terms=self.terms,
             seed=self.seed,
         )
+
+    def _lineage(self, corpus: str) -> str:
+        """Names a run with its forks and updates. It takes in no path or address, so it is the same anywhere."""
+        asked = self.config.model_dump(mode="json", include={"subject", "method", "extract", "domains"})
+        models = sorted(model.model for model in self.config.models.values())
+        return hashlib.sha256(json.dumps([corpus, asked, models, self.seed], sort_keys=True).encode()).hexdigest()
 
 
 def read_inputs(config: Config, progress: Progress) -> Inputs:

@@ -1,6 +1,5 @@
 """A taxonomy as SKOS: the root is the concept scheme, and a node's id is its notation."""
 
-import hashlib
 import json
 import re
 from typing import Any, cast
@@ -19,7 +18,7 @@ _IRI = re.compile(rf"(?:https?://[\w.-]+(?::\d+)?(?=[/#]|$)|urn:){_IRI_PART}*(?:
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8})*")
 
 
-def skos_graph(root: Node, base: str | None, language: str | None, corpus_tag: str | None) -> Graph:
+def skos_graph(root: Node, base: str, language: str | None, corpus_tag: str | None) -> Graph:
     if language and not _LANGUAGE_TAG.fullmatch(language):
         raise UserError(f"--language is {language!r}. Give a language tag, such as en, de or zh-Hant.")
     texts = [text for node in root.walk() for text in (node.name, node.definition) if text]
@@ -62,12 +61,10 @@ def _sorted(value: Any) -> Any:
     return {key: _sorted(value[key]) for key in sorted(value)} if isinstance(value, dict) else value
 
 
-def _iris(root: Node, base: str | None) -> dict[str, URIRef]:
+def _iris(root: Node, base: str) -> dict[str, URIRef]:
     """An id that is an IRI, as from a SKOS seed, stays that IRI."""
-    if base and not _IRI.fullmatch(base):
+    if not _IRI.fullmatch(base):
         raise UserError(f"--base is {base!r}. Give the start of an IRI, such as https://example.org/topics/.")
-    # From the root's name alone, so that IRIs outlast edits and updates.
-    base = base or f"urn:taxoloom:{hashlib.sha256(root.name.encode()).hexdigest()[:12]}:"
     base += "" if base.endswith(("/", "#", ":")) else "/"
     # In a path, a segment of dots would lead to another place.
     minted = {node.id: base + quote(node.id, safe="") + "!" * (not node.id.strip(".")) for node in root.walk()}

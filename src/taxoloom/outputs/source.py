@@ -1,11 +1,13 @@
 """What is being exported: a run, or a taxonomy file in any form that a seed can have."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from taxoloom.corpus.document import fingerprint
 from taxoloom.errors import UserError
 from taxoloom.outputs.destination import inputs_of
 from taxoloom.outputs.language_tags import language_tag
@@ -36,6 +38,14 @@ class Source:
         if not self.is_done:
             raise UserError(f"The run in {self.path} is not done, so its mentions are not all placed. Resume it first.")
         return self.folder
+
+    def default_base(self) -> str:
+        """The start of its IRIs. A run's outlasts edits, forks and updates; a file has only its root's name."""
+        if self.folder:
+            digest = self.folder.fact("lineage") or fingerprint(self.folder.evidence.documents())
+        else:
+            digest = hashlib.sha256(self.root.name.encode()).hexdigest()
+        return f"urn:taxoloom:{digest[:12]}:"
 
     def corpus_tag(self) -> str | None:
         """The corpus's language tag, unless the config asks for names in a language of its own."""
