@@ -60,6 +60,27 @@ def chronicle(path, **settings):
     return build_run(path, DOCUMENTS, found, grow, [Gap(3, 0, 0, "no event was found in it")], **settings)
 
 
+def shaped(path, shape, inner_holders=()):
+    """The tree of the nested dict `shape`, with a whole document in each leaf and in each of `inner_holders`."""
+
+    def holders(family):
+        return sum((not below or name in inner_holders) + holders(below) for name, below in family.items())
+
+    documents = [Document(str(n), f"Text {n}.") for n in range(holders(shape))]
+    keys = (document.id for document in documents)
+
+    def grow(editor, call, parent=ROOT, family=shape):
+        for name, below in family.items():
+            node = editor.add(parent, name, "", "corpus", call)
+            if not below or name in inner_holders:
+                editor.apply(Assign(node=node, types=[next(keys)]), call)
+            grow(editor, call, node, below)
+
+    found = [(n, 0, len(document.text), document.id) for n, document in enumerate(documents)]
+    build_run(path, documents, found, grow, extract="none")
+    return path
+
+
 def many_leaves(path, leaves, each, **settings):
     """Documents in runs of `each`, every run in a leaf of its own."""
 

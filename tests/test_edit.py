@@ -20,6 +20,7 @@ from taxoloom.runs.folder import RunFolder
 from taxoloom.taxonomy.changes import names_near
 from taxoloom.taxonomy.nested import Node
 from tests.finished import REVIEWS, run_on
+from tests.made_runs import shaped
 from tests.simulated.trial import Trial, command
 
 FILES = ("taxonomy.json", "assignments.jsonl", "report.html")
@@ -233,6 +234,48 @@ def test_a_bad_line_is_named_and_changes_nothing(events, line, problem):
     with pytest.raises(UserError, match=f"outline.txt, line {number}: {problem}"):
         taxoloom.edit(events, file)
     assert files(events) == before
+
+
+def families(names):
+    return {name: {f"{name}1": {}, f"{name}2": {}} for name in names}
+
+
+def rearranged(run, layout):
+    """The outline with the lines that `layout` names, in its order. Each > is one more tab, and each < one less."""
+    file, _ = outline(run)
+    lines = file.read_text(encoding="utf-8-sig").splitlines()
+    by_name = {line.strip().partition(" [")[0]: line for line in lines}
+    lines = [line for line in lines if line.startswith("#")]
+    for word in layout.split():
+        line = by_name.get(word.strip("<>"), word)
+        lines.append("\t" * word.count(">") + line[word.count("<") :])
+    file.write_text("\n".join(lines), encoding="utf-8")
+    return file
+
+
+@pytest.mark.parametrize(
+    ("layout", "parent", "pinned"),
+    [
+        ("G A A1 A2 C1 C2 H B B1 B2 D D1 D2", "G", False),
+        ("Top >G >A >A1 >A2 >B >B1 >B2 >C1 >C2 H D D1 D2", "G", False),
+        ("G C1 C2 A A1 A2 B B1 B2 H D D1 D2", "G", False),
+        ("G A A1 A2 B C1 C2 B1 B2 H D D1 D2", "B", True),
+        ("G A A1 A2 C1 B B1 B2 C2 H D D1 D2", "A", True),
+        ("G A A1 A2 B B1 B2 H D D1 D2 C1 C2", "D", True),
+        ("G A A1 A2 B B1 B2 >C1 >C2 H D D1 D2", "B2", True),
+    ],
+)
+def test_the_children_of_a_deleted_line_go_up_unless_they_were_moved(tmp_path, layout, parent, pinned):
+    run = shaped(tmp_path / "run", {"G": families("ABC"), "H": families("D")})
+    taxoloom.edit(run, rearranged(run, layout))
+    assert "C1" in children(run, parent) and nodes(run)["C1"].pinned == pinned
+
+
+@pytest.mark.parametrize("layout", ["G A A1 A2 C1 C2 B B1 B2", "G A A1 A2 <B <B1 <B2 C1 C2"])
+def test_children_that_may_lie_under_another_node_by_chance_are_refused(tmp_path, layout):
+    run = shaped(tmp_path / "run", {"G": families("ABC")})
+    with pytest.raises(UserError, match=r"line \d+: “C” is deleted, and its “C1” may lie under"):
+        taxoloom.edit(run, rearranged(run, layout))
 
 
 def test_a_stale_outline_reverts_nothing_and_is_kept(events, tmp_path):
