@@ -278,6 +278,14 @@ def test_children_that_may_lie_under_another_node_by_chance_are_refused(tmp_path
         taxoloom.edit(run, rearranged(run, layout))
 
 
+@pytest.mark.parametrize(("node", "into"), ["PQ", "QP"])
+def test_a_node_that_loses_its_children_keeps_their_documents_through_a_merge(tmp_path, node, into):
+    run = shaped(tmp_path / "run", families("PQ"))
+    merged = (f"{node} [", lambda line: line.replace("]", f", into {into}]", 1))
+    taxoloom.edit(run, rewrite(run, ("P1 [", lambda line: ""), ("P2 [", lambda line: ""), merged))
+    assert children(run, into) == {"Q1": 1, "Q2": 1, f"{into} (other)": 2}
+
+
 def test_a_stale_outline_reverts_nothing_and_is_kept(events, tmp_path):
     untouched = shutil.copy(outline(events)[0], tmp_path / "copy.txt")
     file = rewrite(events, ("Flood [", lambda line: line.replace("Flood [", "Deluge [")))

@@ -12,7 +12,7 @@ from taxoloom.runs.calls import Call
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import PERSON, Step
 from taxoloom.taxonomy.editor import Editor, with_labels
-from taxoloom.taxonomy.edits import Add, Assign, Discard, Edit, Pin, Remove, SetAside
+from taxoloom.taxonomy.edits import Add, Assign, Discard, Edit, Merge, Pin, Remove, SetAside
 from taxoloom.taxonomy.tree import BY_PERSON, ROOT, name_for_rest
 
 
@@ -41,6 +41,8 @@ class Revision:
         folder.calls.stage, folder.calls.step = self._stage, self._number
 
     def apply(self, edit: Edit) -> None:
+        if isinstance(edit, Merge):
+            self._keep_fallen([edit.node, edit.into])
         self._editor.apply(edit, None)
 
     def add(self, parent: str, name: str, definition: str = "") -> str:
@@ -111,6 +113,14 @@ class Revision:
         """The mentions of these types that have no place of their own."""
         claims, unplaced = self.tree.index.claims, self.tree.unplaced_mentions
         return {n: key for key in keys for n in self._mentions_of[key] if n not in claims and n not in unplaced}
+
+    def _keep_fallen(self, merging: list[str]) -> None:
+        """What fell to a leaf is its own, whatever children a merge then puts beside it."""
+        for concept in (self.tree[node] for node in merging if node in self.tree and not self.tree[node].children):
+            for key in concept.members:
+                self._fallen_types.pop(key, None)
+            for number in concept.claimed:
+                self._fallen_mentions.pop(number, None)
 
     def _set_aside_fallen(self, closed: list[str]) -> None:
         types: dict[str, list[str]] = defaultdict(list)
