@@ -9,8 +9,12 @@ from langgraph.types import Interrupt
 import taxoloom
 from taxoloom import RunPaused, UserError
 from taxoloom.agents.finisher import wordings
+from taxoloom.api.review import approve
 from taxoloom.corpus.quotes import occurrences
 from taxoloom.graphs.checkpoints import PlainJson
+from taxoloom.runs.folder import writing
+from taxoloom.runs.progress import Progress
+from tests.made_runs import shaped
 from tests.simulated.trial import Trial, command, undisturbed
 from tests.test_edit import children, nodes, rewrite, rows
 
@@ -77,6 +81,14 @@ def test_induced_domains_are_pinned_as_approved(trial):
     run = run_to(trial, "domains", domains=[])
     approved = [top.id for top in taxoloom.show(run).children]
     assert {top.id: top.pinned for top in trial.resume().taxonomy.children} == dict.fromkeys(approved, True)
+
+
+def test_a_review_leaves_the_agents_inner_documents_to_the_finisher(tmp_path):
+    run = shaped(tmp_path / "run", {"Billing": {"Refunds": {}}, "Crashes": {}}, inner_holders=["Billing"])
+    with writing(run) as folder:
+        folder.set_facts(state="paused", review="expander")
+        approve(folder, Progress())
+        assert not folder.history.undoable()
 
 
 def test_topics_are_struck_out_and_reworded(trial):

@@ -36,6 +36,8 @@ class Revision:
         # Why each type and each claimed mention of a removed node is unplaced, should no node be able to take it.
         self._fallen_types: dict[str, str] = {}
         self._fallen_mentions: dict[int, str] = {}
+        # Between stages, agents leave documents at inner nodes. The finisher sees to those, and pins nothing.
+        self._left_by_agents = set(self._inner_holders())
         last = folder.history.steps()[-1]
         self._number, self._stage = last.number + 1, last.stage
         folder.calls.stage, folder.calls.step = self._stage, self._number
@@ -82,7 +84,7 @@ class Revision:
         """Gives each mention a fit place, once all edits are made. Returns whether anything changed."""
         leaves_only = self.folder.fact("config")["extract"] != "events" and not is_sorting_types(self.folder)
         self._set_aside_fallen([n for n in self.tree.walk() if n == ROOT or (leaves_only and self.tree[n].children)])
-        while leaves_only and (inner := self._inner_holders()):
+        while leaves_only and (inner := [n for n in self._inner_holders() if n not in self._left_by_agents]):
             for node in inner:
                 self._move_to_leaf(node)
         return bool(self._editor.log)
