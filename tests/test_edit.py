@@ -155,6 +155,12 @@ def test_documents_stay_in_leaves_or_are_unplaced_with_a_reason(documents):
     check(documents, before, True)
 
 
+def test_the_leaf_for_the_rest_is_named_in_the_language_of_the_corpus(tmp_path):
+    run = shaped(tmp_path / "run", {"退款": {}})
+    taxoloom.edit(run, [{"op": "add", "parent": "退款", "name": "Late"}])
+    assert children(run, "退款") == {"Late": 0, "退款 (other)": 1}
+
+
 def test_a_parent_whose_children_all_go_keeps_their_documents(documents):
     parent = next(n for n in nodes(documents).values() if n.children and not any(c.children for c in n.children))
     taxoloom.edit(documents, [{"op": "remove", "node": child.id} for child in parent.children])

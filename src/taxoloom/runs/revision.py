@@ -1,13 +1,12 @@
 """One sitting of a person at a run's tree: edits on a copy, saved together as one step or not at all."""
 
 import json
-import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from taxoloom.corpus.language import HAN
+from taxoloom.corpus.language import detect_language
 from taxoloom.runs.calls import Call
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.history import PERSON, Step
@@ -111,6 +110,12 @@ class Revision:
             numbers[mention.type].append(number)
         return numbers
 
+    @cached_property
+    def _is_chinese(self) -> bool:
+        """Told from the corpus, as agents tell it, so that both give a node the same leaf for its rest."""
+        texts = [text for text in dict.fromkeys(self.folder.evidence.texts()) if text.strip()]
+        return detect_language(texts).endswith("chinese")
+
     def _with_their_types(self, keys: list[str]) -> dict[int, str]:
         """The mentions of these types that have no place of their own."""
         claims, unplaced = self.tree.index.claims, self.tree.unplaced_mentions
@@ -152,6 +157,6 @@ class Revision:
 
     def _move_to_leaf(self, node: str) -> None:
         concept = self.tree[node]
-        name = name_for_rest(concept.name, is_chinese=bool(re.search(f"[{HAN}]", concept.name)))
+        name = name_for_rest(concept.name, is_chinese=self._is_chinese)
         leaf = self._editor.add(node, name, concept.definition, "corpus", None)
         self.hand_down(Assign(node=leaf, types=concept.members, mentions=concept.claimed), len(self.mentions_at(node)))
