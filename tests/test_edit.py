@@ -133,6 +133,14 @@ def test_a_bad_change_is_named_and_stops_them_all(events, change, problem):
     assert files(events) == before and not taxoloom.status(events).can_undo
 
 
+def test_a_top_level_node_with_a_deeper_namesake_has_a_path(tmp_path):
+    run = shaped(tmp_path / "run", {"Fire": {}, "War": {"Fire": {}, "Siege": {}}})
+    with pytest.raises(UserError, match=r"the path: root > Fire \(n1\); War > Fire \(n3\)"):
+        taxoloom.edit(run, [{"op": "pin", "node": "Fire"}])
+    taxoloom.edit(run, [{"op": "rename", "node": "root > Fire", "name": "Blaze"}])
+    assert set(children(run, "things")) == {"Blaze", "War"}
+
+
 def test_a_stale_version_is_a_conflict_even_after_an_undo(events):
     first = taxoloom.edit(events).version
     second = taxoloom.edit(events, [{"op": "pin", "node": "Raid"}], version=first).version

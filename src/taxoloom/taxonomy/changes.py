@@ -122,7 +122,7 @@ def find_node(tree: Taxonomy, wanted: str) -> str:
         if len(found) == 1:
             return found[0]
         if found:
-            listed = "; ".join(f"{tree.path_text(node)} ({node})" for node in found[:_SHOWN])
+            listed = "; ".join(f"{_own_path(tree, node)} ({node})" for node in found[:_SHOWN])
             raise EditRefusedError(f"{len(found)} nodes are named “{wanted}”, so give the id or the path: {listed}")
     names = sorted({concept.name for concept in tree.nodes.values()})
     close = names_near(wanted, names)
@@ -167,4 +167,14 @@ def _ending_in(tree: Taxonomy, keys: list[str]) -> list[str]:
         return [name_key(tree[above].name) for above in [ROOT, *tree.path(node)]]
 
     named = (node for node, concept in tree.nodes.items() if name_key(concept.name) == keys[-1])
-    return [node for node in named if line_of(node)[-len(keys) :] == keys]
+    lines = {node: line_of(node) for node in named}
+    from_root = [node for node, line in lines.items() if len(keys) > 1 and [ROOT, *line[1:]] == keys]
+    return from_root or [node for node, line in lines.items() if line[-len(keys) :] == keys]
+
+
+def _own_path(tree: Taxonomy, node: str) -> str:
+    """From the root, where its path is also the end of another node's."""
+    if node == ROOT:
+        return ROOT
+    is_shared = _ending_in(tree, [name_key(tree[above].name) for above in tree.path(node)]) != [node]
+    return f"{ROOT} > " * is_shared + tree.path_text(node)
