@@ -105,6 +105,14 @@ def test_examples_teach_what_names_do_not_say(tmp_path):
         classified(tree, texts, examples=[{"text": "Hello", "labels": "Team D"}])
 
 
+@pytest.mark.parametrize("column", ["text", "body"])
+def test_examples_need_not_have_the_text_column_of_the_corpus(outline, tmp_path, column):
+    examples, corpus = tmp_path / "examples.csv", tmp_path / "tickets.csv"
+    examples.write_text(f"{column},team\nI want my money,Refunds\nIt freezes,Crashes\n", encoding="utf-8")
+    corpus.write_text("id,body\n1,I want my money\n", encoding="utf-8")
+    assert leaves(taxoloom.classify(outline, corpus, text="body", examples=examples, labels="team")) == ["Refunds"]
+
+
 def test_spans_are_labelled_one_by_one(tmp_path):
     run_on(tmp_path, dict(list(REVIEWS.items())[:200]), extract="spans", **LOCAL)
     (rows,) = classified(tmp_path / "run", ["The app crashes at launch, but my refund was denied too."])

@@ -27,11 +27,12 @@ from taxoloom.api.classify_output import (
 )
 from taxoloom.api.classify_source import Source, read_source
 from taxoloom.api.inputs import corpus_from
+from taxoloom.config.inputs import Corpus
 from taxoloom.config.loading import Overrides
 from taxoloom.config.models import Server
 from taxoloom.corpus.document import Document
 from taxoloom.corpus.language import detect_language
-from taxoloom.corpus.layout import laid_out_like
+from taxoloom.corpus.layout import has_column, laid_out_like
 from taxoloom.corpus.reading import stream_corpus
 from taxoloom.errors import UserError, resumable
 from taxoloom.llm.batch_files import clear_requests, read_answers
@@ -148,8 +149,7 @@ def classify(
         raise UserError("Calls to a model are traced and resumed beside the output. Name one with `out`.")
     source = path_of_run(source)
     documents = corpus_from(corpus, text=text, id=id, sheet=sheet, encoding=encoding)
-    taught = None if examples is None else corpus_from(examples, text=text, encoding=encoding)
-    taught = taught and taught.model_copy(update={"labels": labels})
+    taught = None if examples is None else _examples(examples, text, labels, encoding)
     given = read_source(source, taught, overrides or {}, progress)
     if path:
         check_destination(path, Path(documents.path), [Path(documents.path), *given.inputs], force=force)
@@ -202,6 +202,12 @@ def _passing_run(source: Source, progress: Progress) -> Iterator[Run]:
         open_run(source.config, folder, progress) as run,
     ):
         yield run
+
+
+def _examples(given: object, text: str | None, labels: str, encoding: str | None) -> Corpus:
+    """`text` is the corpus's column, which the examples may lack."""
+    examples = corpus_from(given, text=text, encoding=encoding)
+    return examples.model_copy(update={"labels": labels, "text": text if text and has_column(examples, text) else None})
 
 
 def _check_servers(source: Source, ask: bool, progress: Progress) -> None:
