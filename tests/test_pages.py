@@ -153,6 +153,15 @@ def test_from_upload_to_export_by_keyboard(page, site, tmp_path):
     assert names_in(site.workspace / "again") == names_in(site.workspace / "annals")
 
 
+def test_a_finished_run_shows_its_notes(page, site):
+    (site.workspace / "quiet.txt").write_text("A quiet day.", encoding="utf-8")
+    config = {"corpus": "quiet.txt", "extract": "events", "models": ["main"], "domains": ["War", "Peace"]}
+    run = site.server.start(config)
+    assert site.server.rested(run)["state"] == "done"
+    page.goto(f"/?run={run}")
+    expect(page.locator(".notes")).to_contain_text("No event was found")
+
+
 def test_the_tree_is_changed_undone_and_seen_as_it_stood(page, site):
     chronicle(run := site.workspace / "changed")
     page.goto("/?run=changed#node=n3")

@@ -104,6 +104,17 @@ def test_batch_requests_are_downloaded_and_their_answers_uploaded(trial, server)
     assert server.ask("/runs/batched/calls", agent="extractor")["total"] == len(requests)
 
 
+def test_the_verdict_on_answers_can_be_read_once_the_run_rests(trial, server):
+    with pytest.raises(taxoloom.RunPaused):
+        trial.run("misanswered", model={"batch": "files"}, cache=False)
+    (name,) = server.ask("/runs/misanswered")["downloads"]
+    rows = trial.answer_batch(server.get(f"/runs/misanswered/downloads/{name}").text.splitlines())
+    wrong = "".join(json.dumps(row | {"custom_id": row["custom_id"][::-1]}) + "\n" for row in rows)
+    path = server.post("/uploads", files={"files": ("wrong.jsonl", wrong)}).json()["path"]
+    server.ask("/runs/misanswered/resume", {"answers": [path]})
+    assert server.rested("misanswered")["notes"][0].startswith(f"Answers in {path}: ")
+
+
 def test_the_tree_and_its_evidence_are_those_of_the_run_s_files(trial, server):
     assert server.get("/runs/made/tree").content == undisturbed()[0]
     outline = Outline.model_validate(server.ask("/runs/made/outline"))

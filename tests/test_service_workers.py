@@ -57,7 +57,7 @@ def test_runs_outlast_a_crash_a_pause_and_a_killed_server(tmp_path):
         with served(trial.folder, *options) as server:
             states = {run["id"]: run["state"] for run in server.ask("/runs")}
             assert states == {first: "running", second: "queued", third: "paused", "stray": "interrupted"}
-            assert "interrupted" in at_work(server, first, "generator")["live"]["messages"][0]
+            assert any("interrupted" in note for note in at_work(server, first, "generator")["notes"])
             assert server.ask(f"/runs/{second}/pause", {})["state"] == "paused"
             assert (
                 server.ask(f"/runs/{first}/pause", {})["state"]

@@ -10,6 +10,7 @@ from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.status import status_of
 from taxoloom.web.errors import NotFound
 from taxoloom.web.memo import Memo
+from taxoloom.web.notes import NOTES_FILE, read_notes
 from taxoloom.web.queue import RunQueue, Standing
 from taxoloom.web.replies import Run
 from taxoloom.web.workspace import Workspace
@@ -48,8 +49,6 @@ class Overview:
         else:
             raise NotFound(f"There is no run {run!r}.")
         job, live, position = standing
-        if live:
-            live = live.model_copy(update={"messages": list(map(self._workspace.relative, live.messages))})
         waiting_for = job.message and self._workspace.relative(job.message)
         news = {"state": "running" if live else state, "live": live, "queue_position": position}
         return found.model_copy(update=news | {"waiting_for": waiting_for})
@@ -82,6 +81,7 @@ class Overview:
             nodes=status.checkpoints[-1].nodes if status.checkpoints else 0,
             trees=list(folder.history.stages_with_trees()),
             downloads=list(downloads_of(folder)),
+            notes=read_notes(folder.path),
             modified=max(time for time, _ in _writes(folder.path)) / 1e9,
             status=status,
         )
@@ -102,9 +102,9 @@ def _stamp(folder: RunFolder) -> object:
 
 
 def _writes(run: Path) -> list[tuple[int, int]]:
-    """The time and size of the database, and of its log unless only readers have made that."""
+    """The time and size of the database and the notes, and of the log unless only readers have made that."""
     stats = []
-    for name in ("run.db", "run.db-wal"):
+    for name in ("run.db", "run.db-wal", NOTES_FILE):
         with suppress(FileNotFoundError):
             stats.append((run / name).stat())
     return [(stat.st_mtime_ns, stat.st_size) for stat in stats if stat.st_size]

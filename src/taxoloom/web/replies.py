@@ -77,8 +77,6 @@ class Live(Reply):
     done: int = 0
     total: int | None = None
     """The items that the step has turned to."""
-    messages: list[str] = []
-    """The latest things that the run had to say."""
 
 
 class Run(Reply):
@@ -99,6 +97,8 @@ class Run(Reply):
     trees: list[str] = []
     """The stages whose tree can be read."""
     downloads: list[str] = []
+    notes: list[str] = []
+    """What the run had to say while a server worked on it, the latest last."""
     modified: float = 0
     """In seconds since 1970."""
     live: Live | None = None

@@ -20,11 +20,12 @@ from taxoloom.runs.history import Step
 from taxoloom.runs.progress import Progress
 from taxoloom.web.children import settle_in
 from taxoloom.web.gate import Gate, Raw
+from taxoloom.web.notes import add_notes
 from taxoloom.web.replies import Live
 from taxoloom.web.requests import Settings
+from taxoloom.web.workspace import Workspace
 
 _SECONDS_BETWEEN_REPORTS = 0.2
-_MESSAGES_KEPT = 10
 
 
 class Job(BaseModel):
@@ -77,7 +78,7 @@ def admit(job: Job, gate: Gate) -> Callable[[Progress], object]:
 def work(job: Job, gate: Gate, collector: Collector | None, pipe: Connection) -> None:
     """A worker's whole life. It sends `Opened`, `Live` as it goes, and `Ended` unless it crashes."""
     settle_in(gate.workspace)
-    progress, ended = _PipedProgress(pipe), Ended()
+    progress, ended = _PipedProgress(pipe, gate.workspace), Ended()
     if job.begun:
         progress.tell("This run was interrupted when the server stopped. It goes on from where it was.")
     try:
@@ -105,15 +106,18 @@ def send_new_spans(run: Path, collector: Collector) -> None:
 
 
 class _PipedProgress(Progress):
-    def __init__(self, pipe: Connection) -> None:
+    def __init__(self, pipe: Connection, workspace: Workspace) -> None:
         self.folder: Path | None = None
         self._pipe, self._sending = pipe, Lock()
+        self._workspace = workspace
+        self._unsaved: list[str] = []
         self._live = Live()
         self._sent_at = 0.0
 
     def opened(self, folder: Path, used: Usage) -> None:
         self.folder = folder
         self._pipe.send(Opened())
+        self._note()
 
     def began(self, stage: str, agent: str) -> None:
         self._report(stage=stage, agent=agent, done=0, total=None)
@@ -130,7 +134,15 @@ class _PipedProgress(Progress):
         self._report()
 
     def tell(self, message: str) -> None:
-        self._report(messages=[*self._live.messages, message][-_MESSAGES_KEPT:])
+        self._note(self._workspace.relative(message))
+
+    def _note(self, *messages: str) -> None:
+        """Notes wait until the run has opened its folder, which the gate has checked for links by then."""
+        with self._sending:
+            self._unsaved += messages
+            if self.folder and self._unsaved:
+                add_notes(self.folder, self._unsaved)
+                self._unsaved = []
 
     def _report(self, **changes: object) -> None:
         with self._sending:

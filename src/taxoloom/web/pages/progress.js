@@ -23,11 +23,11 @@ export function progressTab(session) {
 
   function draw() {
     const { run } = session;
-    const { state, waiting_for, queue_position, downloads, status, live, budget } = run;
+    const { state, waiting_for, queue_position, downloads, status, live, budget, notes } = run;
     redraw(standing, [state, waiting_for, queue_position, downloads, status?.review], () => nextStep(session));
     redraw(graph, [state, status?.stages, status?.checkpoints, live], () => status && stageGraph(run));
     redraw(spend, [status?.usage, budget], () => status && spendView(run));
-    redraw(troubles, [status?.usage.failed_calls, live?.messages], () => status && troublesView(run));
+    redraw(troubles, [status?.usage.failed_calls, notes], () => status && troublesView(run));
   }
 
   return createTab("progress", "Progress", view, draw);
@@ -55,7 +55,7 @@ function spendView({ status, budget }) {
   ];
 }
 
-function troublesView({ status, live }) {
+function troublesView({ status, notes }) {
   const failed = status.usage.failed_calls;
   return [
     el("h3", null, "Problems and notes"),
@@ -67,12 +67,12 @@ function troublesView({ status, live }) {
           ". Each is asked again in smaller parts, and what still fails is listed as unplaced.",
         )
       : el("p", null, "No question has gone unanswered."),
-    live?.messages.length && el("p.hint", null, "The run’s latest notes:"),
-    live &&
+    notes.length && el("p.hint", null, "The run’s notes, the latest first:"),
+    notes.length &&
       el(
         "ul.notes",
         null,
-        live.messages.map((note) => el("li", null, note)),
+        notes.toReversed().map((note) => el("li", null, note)),
       ),
   ];
 }
