@@ -376,3 +376,22 @@ def test_the_theme_lasts_and_a_missing_run_is_explained(page):
     expect(page.locator("body")).to_have_css("background-color", "rgb(25, 27, 31)")
     page.context.clear_cookies()
     assert "Open the latest link" in page.request.get("/?run=nowhere").text()
+
+
+def test_the_link_signs_in_when_it_is_clicked_on_another_sites_page(site):
+    """As in a JupyterLab terminal. The other site is this same server, under its other name."""
+    with site.browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+
+        def click_elsewhere(href):
+            page.goto(site.server.address.replace("127.0.0.1", "localhost"))
+            page.evaluate("href => document.body.append(Object.assign(document.createElement('a'), href))", href)
+            page.get_by_role("link").click()
+
+        click_elsewhere({"href": site.server.link, "text": "Open"})
+        expect(page.get_by_role("heading", name="Your runs")).to_be_visible()
+        assert page.url == f"{site.server.address}/" and site.server.token not in page.evaluate("document.referrer")
+        for path, refusal in (("/?token=wrong", "not signed in"), ("/api/runs", "no request from another site")):
+            click_elsewhere({"href": site.server.address + path, "text": "Open"})
+            expect(page.locator("body")).to_contain_text(refusal)

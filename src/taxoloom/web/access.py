@@ -64,7 +64,7 @@ class Access:
             return _refusal(path, 403, "This server takes no request from another site's page.")
         cookie = f"taxoloom-{host.partition(':')[2]}"
         if path == "/" and _same(request.query_params.get("token", ""), self._token):
-            entry = RedirectResponse("/", 303)
+            entry = _entry(request)
             entry.set_cookie(cookie, self._session, httponly=True, samesite="strict")
             return entry
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
@@ -93,6 +93,13 @@ class Access:
             )
 
         return receive
+
+
+def _entry(request: Request) -> Response:
+    if request.headers.get("sec-fetch-site") != "cross-site":
+        return RedirectResponse("/", 303)
+    # A redirect would still count as the other site's request, and go without the cookie. A refresh is our own.
+    return PlainTextResponse("Signing in…", headers={"Refresh": "0; url=/", "Referrer-Policy": "no-referrer"})
 
 
 def _same(given: str, secret: str) -> bool:
