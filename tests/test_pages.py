@@ -16,6 +16,7 @@ from tests.made_runs import HOSTILE, chronicle, many_leaves
 from tests.served import offer, served
 from tests.simulated import small_corpus, small_world
 from tests.simulated.server import SimulatedServer
+from tests.simulated.small import small_config
 
 TABS = ("Progress", "Explore", "Unplaced", "Decisions", "Try a text", "Download", "About this run")
 
@@ -160,6 +161,23 @@ def test_a_finished_run_shows_its_notes(page, site):
     assert site.server.rested(run)["state"] == "done"
     page.goto(f"/?run={run}")
     expect(page.locator(".notes")).to_contain_text("No event was found")
+
+
+def test_a_stale_progress_page_approves_no_review(page, site):
+    run = site.workspace / "stale"
+    config = small_config(site.model, site.workspace, budget={"tokens": 50}, review=["inducer"], cache=False)
+    with pytest.raises(taxoloom.RunPaused):
+        taxoloom.run(config, run)
+    with page.expect_response("**/events"):
+        page.goto("/?run=stale")
+    button(page, "Raise the limit").click()
+    with pytest.raises(taxoloom.RunPaused):
+        taxoloom.resume(run, overrides={"budget.tokens": 10**7})
+    page.foreseen.append("409")
+    button(page, "Go on").click()
+    expect(page.locator("dialog")).to_contain_text("The tree has changed")
+    expect(page.locator(".standing h2")).to_have_text("Waiting for your review")
+    assert taxoloom.status(run).review == "inducer"
 
 
 def test_the_tree_is_changed_undone_and_seen_as_it_stood(page, site):

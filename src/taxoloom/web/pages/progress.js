@@ -3,7 +3,7 @@
 import { fill } from "./controls.js";
 import { nextStep } from "./progress_actions.js";
 import { stageGraph } from "./progress_graph.js";
-import { money, TOKENS } from "./words.js";
+import { isActive, money, TOKENS } from "./words.js";
 
 export function progressTab(session) {
   const standing = el("div.standing");
@@ -24,7 +24,8 @@ export function progressTab(session) {
   function draw() {
     const { run } = session;
     const { state, waiting_for, queue_position, downloads, status, live, budget, notes } = run;
-    redraw(standing, [state, waiting_for, queue_position, downloads, status?.review], () => nextStep(session));
+    const version = isActive(run) ? null : run.version;
+    redraw(standing, [state, waiting_for, queue_position, downloads, status?.review, version], () => nextStep(session));
     redraw(graph, [state, status?.stages, status?.checkpoints, live], () => status && stageGraph(run));
     redraw(spend, [status?.usage, budget], () => status && spendView(run));
     redraw(troubles, [status?.usage.failed_calls, notes], () => status && troublesView(run));

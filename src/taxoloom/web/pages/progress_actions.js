@@ -11,11 +11,24 @@ const PLAIN_PAUSE = /^Paused |^The budget of |requests wait for answers/;
 export function nextStep(session) {
   const { run, path } = session;
   const faults = el("div");
-  const resume = async (body) => session.take(await post(`${path}/resume`, body));
   const goOn = (label) => action(label, faults, resume, "primary");
   const link = (label) => el("a.button.primary", { href: "#node" }, label);
   const limit = /budget\.(tokens|money)=/.exec(run.waiting_for)?.[1];
   const batches = run.downloads.filter((name) => name.startsWith("requests-"));
+
+  /** Resuming approves a review that waits, so it names the version that these buttons were drawn for. */
+  async function resume(body) {
+    try {
+      session.take(await post(`${path}/resume`, { ...body, version: run.version }));
+    } catch (error) {
+      if (error.status === 409) {
+        const standing = faults.parentElement;
+        await session.refresh();
+        standing?.append(faults);
+      }
+      throw error;
+    }
+  }
 
   function advice() {
     if (isActive(run)) {
