@@ -3,8 +3,10 @@
 import shutil
 
 import psutil
+import pytest
 
 import taxoloom
+from taxoloom.runs.folder import RunFolder
 from tests.served import offer, served, submitted
 from tests.simulated.trial import Trial, undisturbed
 
@@ -75,3 +77,17 @@ def test_runs_outlast_a_crash_a_pause_and_a_killed_server(tmp_path):
         trial.out = trial.folder / first
         assert trial.results() == undisturbed()
         assert len(trial.chats("extractor")) == len({exchange.digest for exchange in trial.chats("extractor")})
+
+
+def test_an_interrupted_run_that_is_resumed_into_a_busy_queue_is_queued(tmp_path):
+    with Trial(tmp_path / "workspace") as trial:
+        with pytest.raises(taxoloom.RunPaused):
+            trial.run("stopped", budget={"tokens": 50}, cache=False)
+        with RunFolder(trial.out) as folder:
+            folder.set_facts(state="running", message="")  # As Ctrl-C leaves it.
+        trial.delay = 600
+        with served(trial.folder, "--models", offer(trial, tmp_path / "models.yaml"), "--workers", 1) as server:
+            server.start(submitted(trial.config()), "busy")
+            assert server.ask("/runs/stopped")["state"] == "interrupted"
+            assert server.ask("/runs/stopped/resume", {})["state"] == "queued"
+            assert server.ask("/runs/stopped/pause", {})["state"] == "paused"

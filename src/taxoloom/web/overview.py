@@ -40,17 +40,15 @@ class Overview:
             found = self._from_folder(run)
             if standing is None or standing.job.stopped:
                 return found
-            state = "interrupted" if found.state == "interrupted" else "queued"
         elif standing:
             job = standing.job
             subject = (job.config or {}).get("subject")
             found = Run(id=run, state="queued", subject=(subject and str(subject)) or None, modified=job.submitted)
-            state = job.stopped or "queued"
         else:
             raise NotFound(f"There is no run {run!r}.")
         job, live, position = standing
         waiting_for = job.message and self._workspace.relative(job.message)
-        news = {"state": "running" if live else state, "live": live, "queue_position": position}
+        news = {"state": "running" if live else job.stopped or "queued", "live": live, "queue_position": position}
         return found.model_copy(update=news | {"waiting_for": waiting_for})
 
     def _from_folder(self, run: str) -> Run:

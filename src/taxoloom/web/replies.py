@@ -108,7 +108,7 @@ class Run(Reply):
 
     @property
     def is_active(self) -> bool:
-        return self.state == "running" or self.queue_position is not None
+        return self.state in ("running", "queued")
 
 
 class Match(Reply):
