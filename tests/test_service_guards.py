@@ -209,7 +209,24 @@ def test_a_run_whose_two_configs_differ_is_judged_by_both(root, colleague):
         harmless = folder.fact("config") | {"models": {}, "embeddings": None}
         folder.set_facts(config=harmless, given={"corpus": "texts", "embeddings": "someone/some-model"})
     with pytest.raises(UserError, match=r"^embeddings: "):
-        gate_of(root).stored(root / "forged", asks_models=False)
+        gate_of(root).stored(root / "forged", probes_models=False)
+
+
+def test_a_split_needs_no_model_on_offer_and_reaches_no_server_that_is_not(server, root, colleague):
+    taxoloom.run(colleague.config(embeddings=None, cache=False), root / "unembedded")
+    asked = len(colleague.log)
+
+    def split(run):
+        changes = [{"op": "split", "node": "Raid", "parts": 2}]
+        return server.post(
+            f"/runs/{run}/edits", json={"version": taxoloom.edit(root / run).version, "changes": changes}
+        )
+
+    assert split("unembedded").status_code == 200
+    assert split("sent").status_code == 422
+    with pytest.raises(UserError, match=r"^models: "):
+        gate_of(root, embeddings=colleague.model("vectors")).stored(root / "sent", probes_models=True)
+    assert len(colleague.log) == asked
 
 
 def test_a_run_that_holds_a_link_is_not_served(server, root, colleague):

@@ -70,13 +70,14 @@ class Gate:
         # Every key is overridden, so that the run gets just what was checked.
         return dict.fromkeys(given) | config.model_dump(mode="json", exclude_unset=True)
 
-    def stored(self, run: Path, *, asks_models: bool) -> None:
-        """Before a run's own config embeds text, or asks a model."""
+    def stored(self, run: Path, *, probes_models: bool) -> None:
+        """Before a run's own config embeds text. With `probes_models`, an embeddings server brings its models in."""
         with RunFolder(run) as folder:
             # A run has its config twice, as written and with its defaults. A made-up folder's two can differ.
             configs = _config_of(folder), load_config(folder.fact("given"))
         for config in configs:
-            self._check(config if asks_models else config.model_copy(update={"models": {}, "cluster": None}))
+            models = config.models if probes_models and isinstance(config.embeddings, Server) else {}
+            self._check(config.model_copy(update={"models": models, "cluster": None}))
 
     def corpus(self, given: str) -> Path:
         """A file, folder or glob that reaches nothing outside."""
