@@ -136,3 +136,4 @@ def test_the_command_warns_of_missing_prices_and_a_small_budget(tmp_path):
     assert "Reasoning tokens" in printed.stdout
     assert "models.main has no price" in printed.stderr
     assert "more than budget.tokens" in printed.stderr
+    assert found["pauses_at"] == 1000 / found["tokens"]

@@ -9,7 +9,7 @@ from pydantic import BaseModel, computed_field
 from taxoloom.api.estimate_text import estimate_lines
 from taxoloom.api.inputs import read_inputs
 from taxoloom.config.loading import ConfigOrCorpus, Overrides, load_config
-from taxoloom.config.models import Server
+from taxoloom.config.models import Budget, Server
 from taxoloom.config.schema import Config
 from taxoloom.errors import UserError
 from taxoloom.runs.history import STAGES
@@ -64,6 +64,8 @@ class Estimate(Shown, Spend):
     lines: list[Line]
     assumptions: list[str]
     warnings: list[str]
+    pauses_at: float | None
+    """The share of the work that the budget covers. `None` where it covers all."""
 
     def printout(self) -> Iterator[str]:
         return estimate_lines(self)
@@ -99,6 +101,7 @@ def estimate(
     for line in lines:
         by_model[line.model].append(line)
     unpriced = [name for name in by_model if not servers[name].price]
+    covered = _covered(settings.budget, Spend.total(lines))
     return Estimate.total(
         lines,
         mode="models" if settings.models else "local",
@@ -111,20 +114,23 @@ def estimate(
         models={model: Spend.total(own) for model, own in by_model.items()},
         lines=lines,
         assumptions=assumptions,
-        warnings=_warnings(settings, Spend.total(lines), unpriced),
+        warnings=_warnings(settings, covered, unpriced),
+        pauses_at=min(covered.values(), default=None),
     )
 
 
-def _warnings(config: Config, total: Spend, unpriced: Sequence[str]) -> list[str]:
+def _covered(budget: Budget, total: Spend) -> dict[str, float]:
+    """For each limit that is too low, the share of the work that it allows."""
+    limits = (("tokens", budget.tokens, total.tokens), ("money", budget.money, total.cost or 0))
+    return {key: limit / needed for key, limit, needed in limits if limit and needed > limit}
+
+
+def _warnings(config: Config, covered: dict[str, float], unpriced: Sequence[str]) -> list[str]:
     warnings = [
         f"{'models.' * (name in config.models)}{name} has no price. "
         "For a cost, give it price: {input: ..., output: ...}, per million tokens."
         for name in unpriced
     ]
-    for key, limit, needed in (
-        ("tokens", config.budget.tokens, total.tokens),
-        ("money", config.budget.money, total.cost or 0),
-    ):
-        if limit and needed > limit:
-            warnings.append(f"This is more than budget.{key}: the run would pause at about {limit / needed:.0%} of it.")
+    for key, share in covered.items():
+        warnings.append(f"This is more than budget.{key}: the run would pause at about {share:.0%} of it.")
     return warnings

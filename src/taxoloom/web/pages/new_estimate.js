@@ -3,7 +3,7 @@
 import { problem } from "./controls.js";
 import { money, stageTitle, TOKENS } from "./words.js";
 
-export function estimateView(estimate, budget) {
+export function estimateView(estimate) {
   const documents = counted(estimate.documents, "document");
   if (!estimate.lines.length) {
     return el(
@@ -22,7 +22,7 @@ export function estimateView(estimate, budget) {
       el("td", null, stageTitle(stage)),
       cells("td", number(calls), number(tokens), priced && money(cost)),
     );
-  const share = budget.money / estimate.cost || budget.tokens / estimate.tokens;
+  const share = estimate.pauses_at;
   return el(
     "div.card",
     null,
@@ -35,7 +35,7 @@ export function estimateView(estimate, budget) {
     ),
     estimate.models.embeddings &&
       el("p", null, "The texts also go to the server that is set up here to measure likeness."),
-    share < 1 &&
+    share !== null &&
       problem(`That is more than your limit: the run would pause about ${percent(share, 1)} of the way through.`),
     el(
       "table.work",

@@ -147,7 +147,7 @@ export function newRunPage(frame, server) {
       });
       if (JSON.stringify(config()) !== JSON.stringify(asked)) return;
       estimated = JSON.stringify(asked);
-      fill(estimate, estimateView(found, asked.budget));
+      fill(estimate, estimateView(found));
       submit.textContent = "Start the run";
       submit.focus();
       submit.scrollIntoView({ block: "center" });
