@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from taxoloom.corpus.language import HAN, detect_language, language_to_write_in
+from taxoloom.runs.folder import RunFolder
 
 _HAS_HAN = re.compile(f"[{HAN}]")
 _ENGLISH_WORD = re.compile(r"\b(?:the|and|with|that)\b", re.IGNORECASE)
@@ -14,6 +15,11 @@ def language_tag(texts: Sequence[str]) -> str:
     if language in ("english", "other"):
         return "en" if language == "english" else ""
     return "zh-Hant" if "traditional" in language_to_write_in(texts, language) else "zh-Hans"
+
+
+def tag_of_corpus(folder: RunFolder) -> str:
+    sample = folder.db.execute("SELECT substr(text, 1, 5000) FROM documents ORDER BY position LIMIT 200")
+    return language_tag([text for (text,) in sample])
 
 
 def tags_for(texts: Sequence[str], corpus_tag: str | None) -> dict[str, str]:

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from taxoloom.outputs.language_tags import language_tag
+from taxoloom.outputs.language_tags import tag_of_corpus
 from taxoloom.outputs.report_decisions import summary_of
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.groups import small_groupings
-
-_TEXTS_FOR_LANGUAGE = 200
 
 Integers = NDArray[np.intp]
 
@@ -37,8 +35,7 @@ class MentionIndex:
         self.lot_of_mention[ids] = np.argsort(order)[: len(ids)]
         self.groupings = small_groupings(folder)
         self.groups_of_documents = [np.array(grouping.of_document, np.intp) for grouping in self.groupings]
-        texts = folder.db.execute("SELECT text FROM documents ORDER BY position LIMIT ?", (_TEXTS_FOR_LANGUAGE,))
-        self.language = language_tag([text for (text,) in texts])
+        self.language = tag_of_corpus(folder)
         self._spans: Integers | None = None
 
     def spans(self, folder: RunFolder) -> Integers:

@@ -10,9 +10,9 @@ from taxoloom.corpus.segments import passage
 from taxoloom.outputs.report_index import Integers, MentionIndex
 from taxoloom.outputs.report_search import lowered
 from taxoloom.outputs.report_shapes import Passage
+from taxoloom.outputs.tables import PASSAGE_REACH
 from taxoloom.runs.folder import RunFolder
 
-_REACH = 120
 _LONGEST_QUOTE = 300
 
 
@@ -33,7 +33,7 @@ class PassageCutter:
             self._documents[position] = tuple(self._db.execute(query, (position,)).fetchone())
         id_, text = self._documents[position]
         if self._index.kind[lot] < self._kinds_with_triggers:
-            left, right = passage(text, start, end, _REACH)
+            left, right = passage(text, start, end, PASSAGE_REACH)
             return Passage(id_, text[left:start], self._clipped(text[start:end]), text[end:right])
         # An empty span stands for the whole document.
         return Passage(id_, self._clipped(text[start:end] or text), "", "")
@@ -56,8 +56,8 @@ class PassageCutter:
                 if kind >= self._kinds_with_triggers:
                     left, right = (start, end) if start < end else (0, len(text))
                 # Looking nearby costs far less than finding the sentence.
-                elif searches[0](lower, start - _REACH, end + _REACH):
-                    left, right = passage(text, start, end, _REACH)
+                elif searches[0](lower, start - PASSAGE_REACH, end + PASSAGE_REACH):
+                    left, right = passage(text, start, end, PASSAGE_REACH)
                 else:
                     continue
                 if all(search(lower, left, right) for search in searches):
@@ -67,5 +67,5 @@ class PassageCutter:
     def _clipped(self, text: str) -> str:
         """From the start, unless that would hide the word that was sought."""
         if self._words and (found := self._words[0].search(lowered(text))) and found.end() > _LONGEST_QUOTE:
-            text = f"…{text[max(0, found.start() - _REACH) :]}"
+            text = f"…{text[max(0, found.start() - PASSAGE_REACH) :]}"
         return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"

@@ -10,7 +10,7 @@ from pathlib import Path
 from taxoloom.corpus.document import fingerprint
 from taxoloom.errors import UserError
 from taxoloom.outputs.destination import inputs_of
-from taxoloom.outputs.language_tags import language_tag
+from taxoloom.outputs.language_tags import tag_of_corpus
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.tree import current_tree
 from taxoloom.taxonomy.names import tidy
@@ -51,8 +51,7 @@ class Source:
         """The corpus's language tag, unless the config asks for names in a language of its own."""
         if not self.folder or self.folder.fact("config").get("language"):
             return None
-        sample = self.folder.db.execute("SELECT substr(text, 1, 5000) FROM documents ORDER BY position LIMIT 200")
-        return language_tag([text for (text,) in sample])
+        return tag_of_corpus(self.folder)
 
 
 @contextmanager
