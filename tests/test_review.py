@@ -14,6 +14,7 @@ from taxoloom.corpus.quotes import occurrences
 from taxoloom.graphs.checkpoints import PlainJson
 from taxoloom.runs.folder import writing
 from taxoloom.runs.progress import Progress
+from taxoloom.taxonomy.tree import ROOT
 from tests.made_runs import shaped
 from tests.simulated.trial import Trial, command, undisturbed
 from tests.test_edit import children, nodes, rewrite, rows
@@ -81,6 +82,16 @@ def test_induced_domains_are_pinned_as_approved(trial):
     run = run_to(trial, "domains", domains=[])
     approved = [top.id for top in taxoloom.show(run).children]
     assert {top.id: top.pinned for top in trial.resume().taxonomy.children} == dict.fromkeys(approved, True)
+
+
+@pytest.mark.parametrize("pinned_before", [False, True])
+def test_an_approved_top_level_stays_closed_once_the_reviews_are_called_off(trial, pinned_before):
+    run = run_to(trial, "domains", domains=[], cache=False)
+    taxoloom.edit(run, [{"op": "pin", "node": top.id} for top in taxoloom.show(run).children if pinned_before])
+    trial.resume({"review": []})
+    taxoloom.resume(run, from_stage="expander", out=trial.folder / "fork")
+    heads = [item["head"]["ref"] for each in trial.log for item in each.items if "head" in item]
+    assert heads and ROOT not in heads
 
 
 def test_a_review_leaves_the_agents_inner_documents_to_the_finisher(tmp_path):

@@ -134,6 +134,15 @@ class Stop(taxoloom.Progress):
         self.seen = set()
 
 
+def test_an_update_adds_nothing_beside_an_approved_top_level(tmp_path):
+    config = {"corpus": records(OLD), "extract": "none", "enricher": False, "review": ["domains"]}
+    with pytest.raises(RunPaused):
+        taxoloom.run(config, tmp_path / "run")
+    approved = {top.id for top in taxoloom.resume(tmp_path / "run").taxonomy.children}
+    updated = taxoloom.update(tmp_path / "run", records(PLANTS), tmp_path / "new")
+    assert {top.id for top in updated.taxonomy.children} == approved
+
+
 def test_an_update_that_is_stopped_at_every_step_ends_the_same(source, updated, tmp_path):
     stop, out = Stop(), tmp_path / "stopped"
     with pytest.raises(KeyboardInterrupt):

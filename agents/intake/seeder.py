@@ -37,7 +37,7 @@ def plant(run: Run) -> None:
 
 def has_domains(run: Run) -> bool:
     """Whether the top level is the user's, given or approved. It is then never added to."""
-    return bool(run.config.domains) or ("domains" in run.config.review and not run.config.seed)
+    return bool(run.config.domains) or (not run.config.seed and run.folder.history.was_edited_at("domains"))
 
 
 def given_nodes(run: Run) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.geometry import mass, vectors_of_types
+from taxoloom.agents.intake.seeder import has_domains
 from taxoloom.taxonomy.tree import ROOT
 from taxoloom.vectors.embedder import Vectors, unit
 from taxoloom.vectors.shortlists import nearest
@@ -15,7 +16,7 @@ _LOOSEST = 0.1
 
 class Landscape:
     def __init__(self, run: Run) -> None:
-        self._run, self._tree = run, run.tree
+        self._run, self._tree, self._has_domains = run, run.tree, has_domains(run)
         self._masses = {node: found for node in run.tree.walk() if (found := mass(run, node)) is not None}
         # A frequent type's node is about that one word.
         self._holders = [
@@ -55,7 +56,7 @@ class Landscape:
         """The lowest node above the nearest leaf that the vector is as near to as children are to their siblings."""
         (leaf,), _ = self.nearest_holders(vector[None])
         path = self._tree.path(leaf)
-        last_resort = path[0] if path and self._run.config.domains else ROOT
+        last_resort = path[0] if path and self._has_domains else ROOT
         return next((n for n in reversed(path[:-1]) if unit(self._masses[n]) @ vector >= self._kinship), last_resort)
 
     @cached_property

@@ -11,6 +11,7 @@ from taxoloom.agents.geometry import described, vectors_of_nodes, vectors_of_typ
 from taxoloom.agents.inducer.generator import generate
 from taxoloom.agents.inducer.merger import merge
 from taxoloom.agents.inducer.rounds import induction_tasks
+from taxoloom.agents.intake.seeder import has_domains
 from taxoloom.agents.update.findings import NO_FIT, open_types
 from taxoloom.agents.update.landscape import Landscape
 from taxoloom.agents.update.part import Part
@@ -93,10 +94,11 @@ def _batches(run: Run, groups: Sequence[Candidate], vectors: Vectors) -> list[Ba
     places = vectors_of_nodes(run, nodes)
     tops = [row for row, node in enumerate(nodes) if tree[node].parent == ROOT]
     near, near_tops = nearest(vectors, places, _NEAREST_NODES)[0], nearest(vectors, places[tops], _TOP_NODES)[0]
+    open_top = set() if has_domains(run) else {ROOT}
 
     def outline(asked: Sequence[int]) -> Json:
         rows = {*near[list(asked)].ravel(), *(tops[top] for top in near_tops[list(asked)].ravel())}
-        wanted = {above for row in rows for above in tree.path(nodes[row])} | (set() if run.config.domains else {ROOT})
+        wanted = {above for row in rows for above in tree.path(nodes[row])} | open_top
         return {"nodes": [f"{n} {tree[n].name} < {tree[n].parent or 'nothing'}" for n in nodes if n in wanted]}
 
     items = [Item(n, {"name": g.name, "definition": shortened(g.definition, 300)}) for n, g in enumerate(groups)]
@@ -131,7 +133,7 @@ def _home(run: Run, group: Candidate, answer: Position, call: int) -> tuple[str 
     if (namesake := tree.child_named(parent, name)) and (run.finds_events or not tree[namesake].children):
         return namesake, ""
     mentions = sum(run.types[key].mentions for key in group.types)
-    if parent == ROOT and run.config.domains:
+    if parent == ROOT and has_domains(run):
         reason = "its type fits none of the domains"
     elif namesake or tree.is_retired(name):
         reason = f"its theme is “{name}”, which a person did away with, or which holds only other nodes"

@@ -73,9 +73,10 @@ def approve(folder: RunFolder, progress: Progress) -> None:
     if outline_file(folder).exists():
         asked |= take_outline(revision, outline_file(folder))
     if point == "domains" and not is_sorting_types(folder):
-        for domain in revision.tree[ROOT].children:
-            if not revision.tree[domain].pinned:
-                revision.apply(Pin(node=domain))
+        domains = revision.tree[ROOT].children
+        # The history knows an approval by its edits, so there are some even if all is pinned already.
+        for domain in [domain for domain in domains if not revision.tree[domain].pinned] or domains:
+            revision.apply(Pin(node=domain))
     if revision.settle() or struck:
         for summary in revision.save({"review": point, **asked, **struck}):
             progress.tell(f"You {summary}")

@@ -124,6 +124,12 @@ class History:
         query = "SELECT node, json_extract(edit, '$.name') AS name FROM edits WHERE name IS NOT NULL"
         return [(node, name) for node, name in self._db.execute(query)]
 
+    def was_edited_at(self, review: str) -> bool:
+        """Whether approving this review point made edits. Unlike the config, that holds in forks and updates."""
+        query = """SELECT 1 FROM edits JOIN calls ON calls.id = edits.call
+            WHERE edits.agent = ? AND json_extract(question, '$.review') = ?"""
+        return bool(self._db.execute(query, (PERSON, review)).fetchone())
+
     def rewind(self, first_new_step: int) -> None:
         with self._db:
             self._forget(first_new_step)
