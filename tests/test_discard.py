@@ -170,6 +170,17 @@ def test_a_node_does_not_return_through_its_raw_types(chronicle, tmp_path, op):
         assert labelled and not labelled & gone
 
 
+@pytest.mark.parametrize(
+    ("change", "found"), [({"op": "discard"}, []), ({"op": "move_types", "to": "Siege"}, ["Siege"])]
+)
+@pytest.mark.parametrize("name", ["Raid", "raided"])
+def test_classify_does_not_refill_an_emptied_leaf_by_its_name(events, change, found, name):
+    emptied = change | {"node": name, "types": nodes(events)["Raid"].members}
+    taxoloom.edit(events, [{"op": "rename", "node": "Raid", "name": name}, emptied])
+    labelled = taxoloom.classify(events, sentences(name.lower()))
+    assert [row["path"][-1] for row in labelled if row["node_id"]] == found
+
+
 def test_a_model_is_not_asked_about_what_is_like_a_discarded_word():
     run = mock.Mock(is_chinese=True, finds_events=True)
     label = Label(0, 1, None, 0.5, reason=THROWN_OUT, options=["n1"])

@@ -35,9 +35,7 @@ class EventClassifier:
                 break
         self._model = TriggerModel(texts, marked, run.language)
         self.threshold = self._model.threshold
-        tree, used = run.tree, {assignment.node for assignment in assignments}
-        bare = [node for node in tree.walk() if not tree[node].children and node not in used]
-        self._bare = {folded(tree[node].name): node for node in bare if len(tree[node].name) > 1}
+        self._bare = _known_by_name(run, assignments)
 
     def candidates(self, texts: Sequence[str], threshold: float, several: bool) -> list[list[Label]]:
         guesses = self._model.guess(texts, NEAR_MISS * threshold)
@@ -65,6 +63,21 @@ class EventClassifier:
         text = self._texts[best.document]
         evidence = tidy(text[slice(*passage(text, best.start, best.end, self._reach))])
         return Label(guess.start, guess.end, best.node, confidence, best.type, None, evidence, options)
+
+
+def _known_by_name(run: Run, assignments: Sequence[Assignment]) -> dict[str, str]:
+    """The leaves without mentions, by name. A name must not undo what a person discarded or moved."""
+    tree, used = run.tree, {assignment.node for assignment in assignments}
+    empty = (node for node in tree.walk() if not tree[node].children and node not in used)
+    # One that came from the corpus was emptied, and its name is a word that now belongs elsewhere.
+    wanted = (node for node in empty if tree[node].pinned or tree[node].origin not in ("corpus", "frequent"))
+    bare = {folded(tree[node].name): node for node in wanted if len(tree[node].name) > 1}
+    uses = {(run.texts[a.document][a.start : a.end], a.type) for a in assignments if a.type} if bare else set()
+    for quote, key in uses:
+        for word in {folded(quote), folded(key)} & bare.keys():
+            if not tree.may_take(bare[word], key):
+                del bare[word]
+    return bare
 
 
 def _without_unread(text: str, assignments: Sequence[Assignment]) -> str:
