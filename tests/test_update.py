@@ -268,6 +268,15 @@ def test_a_model_reads_only_the_new_documents(tmp_path, settings):
     assert rows[4]["reason"] == NO_FIT
 
 
+def test_classify_learns_every_type_of_an_updated_run_that_is_too_large_to_learn_whole(tmp_path, monkeypatch):
+    with Trial(tmp_path) as trial:
+        source, old = with_models(trial)
+        run = taxoloom.update(source, ARRIVALS, tmp_path / "new").path
+    monkeypatch.setattr("taxoloom.agents.classify.events._MOST_CHARACTERS", sum(map(len, old.values())) * 0.6)
+    rows = taxoloom.classify(run, sentences("taxed", "levied", "pillaged", "besieged"))
+    assert [row["path"][-1:] for row in rows] == [["Taxation"], ["Taxation"], ["Raid"], ["Siege"]]
+
+
 def test_new_events_that_are_worded_as_a_nodes_name_support_it(tmp_path):
     with Trial(tmp_path) as trial:
         source, _ = with_models(trial)

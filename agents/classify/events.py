@@ -1,7 +1,8 @@
 """Events in new texts, found as the run found its own."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from taxoloom.agents.classify.labels import NEAR_MISS, Label, is_failure
 from taxoloom.agents.context import Run
@@ -23,8 +24,8 @@ class EventClassifier:
         texts: list[str] = []
         self._mentions: list[Assignment] = []
         marked, numbers, size = [], dict[str | None, int](), 0
-        # The run's order of documents makes any stretch of them a fair sample.
-        for document, found in sorted(by_document.items()):
+        for document in _in_order_of_need(run.texts, by_document):
+            found = by_document[document]
             for mention in (assignment for assignment in found if assignment.type):
                 marked.append(
                     Marked(len(texts), mention.start, mention.end, numbers.setdefault(mention.node, len(numbers)))
@@ -63,6 +64,23 @@ class EventClassifier:
         text = self._texts[best.document]
         evidence = tidy(text[slice(*passage(text, best.start, best.end, self._reach))])
         return Label(guess.start, guess.end, best.node, confidence, best.type, None, evidence, options)
+
+
+def _in_order_of_need(texts: Sequence[str], found: Mapping[int, Sequence[Assignment]]) -> list[int]:
+    """Where not all documents can be learned: one for each node, then one for each type, then a fair sample."""
+    documents = sorted(found)
+    if sum(len(texts[document]) for document in documents) <= _MOST_CHARACTERS:
+        return documents
+    # An update's documents come last in the run. A hash treats old and new alike.
+    documents.sort(key=lambda document: hashlib.sha256(texts[document].encode()).digest())
+    by_node: dict[str | None, int] = {}
+    by_type: dict[str, int] = {}
+    for document in documents:
+        for mention in found[document]:
+            if mention.type:
+                by_node.setdefault(mention.node, document)
+                by_type.setdefault(mention.type, document)
+    return list(dict.fromkeys([*by_node.values(), *by_type.values(), *documents]))
 
 
 def _known_by_name(run: Run, assignments: Sequence[Assignment]) -> dict[str, str]:
