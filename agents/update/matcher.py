@@ -92,13 +92,13 @@ def _text(run: Run, item: Stretch | Mention | Assignment) -> str:
     return run.texts[item.document][item.start : item.end]
 
 
+def _known(run: Run) -> list[Assignment]:
+    """The old items but for stragglers. What a person or a model set aside is no new theme, so it is here too."""
+    return [found for found in run.folder.evidence.assignments(run.tree) if found.type and found.reason != NO_FIT]
+
+
 def _old_matches(run: Run) -> dict[str, Match]:
-    """By text. What a person or a model set aside is no new theme, so it is here too."""
-    return {
-        _text(run, found): Match(found.node, found.type, found.reason)
-        for found in run.folder.evidence.assignments(run.tree)
-        if found.type and found.reason != NO_FIT
-    }
+    return {_text(run, found): Match(found.node, found.type, found.reason) for found in _known(run)}
 
 
 def _themes(run: Run, old: Mapping[str, Match], texts: Sequence[str]) -> dict[str, int]:
@@ -113,8 +113,7 @@ def _fitting(run: Run, texts: Sequence[str]) -> dict[str, Match]:
     # Each text is one item already, and must not be cut into spans again.
     whole = Part(run)
     whole.editor, whole.config = run.editor, run.config.model_copy(update={"extract": "none"})
-    known = [found for found in run.folder.evidence.assignments(run.tree) if found.type and found.reason != NO_FIT]
-    labels = label(learn(whole, known), texts, several=False)
+    labels = label(learn(whole, _known(run)), texts, several=False)
     return {
         text: Match(best.node, best.type)
         for text, (best, *_) in zip(texts, labels, strict=True)

@@ -53,6 +53,11 @@ class Assignment(NamedTuple):
     reason: str | None
 
 
+def node_holding(tree: Taxonomy, mention: int, key: str) -> str | None:
+    """A mention lies where its type does, unless it was claimed or thrown out singly."""
+    return None if mention in tree.unplaced_mentions else tree.index.claims.get(mention) or tree.index.homes.get(key)
+
+
 class EvidenceStore:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -134,8 +139,6 @@ class EvidenceStore:
 
     def assignments(self, tree: Taxonomy) -> Iterator[Assignment]:
         """Every mention and every gap, by document id and offset."""
-        homes = tree.homes()
-        claims = {mention: node for node, concept in tree.nodes.items() for mention in concept.claimed}
         rows = self._db.execute(
             """SELECT found.* FROM (
                 SELECT id, document, start, end, type, NULL FROM mentions
@@ -143,7 +146,7 @@ class EvidenceStore:
             ) AS found JOIN documents ON position = document ORDER BY documents.id, document, start, end"""
         )
         for mention, document, start, end, key, reason in rows:
-            node = claims.get(mention) or homes.get(key)
+            node = node_holding(tree, mention, key)
             if single := tree.unplaced_mentions.get(mention):
-                node, reason = None, single.reason
+                reason = single.reason
             yield Assignment(document, start, end, node, key, None if node else reason or tree.unplaced[key])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from taxoloom.corpus.table import column_key
 from taxoloom.errors import UserError
+from taxoloom.runs.evidence import node_holding
 from taxoloom.runs.folder import RunFolder
 from taxoloom.taxonomy.tree import Taxonomy
 
@@ -67,12 +68,11 @@ def small_groupings(folder: RunFolder) -> list[Grouping]:
 
 def documents_at(folder: RunFolder, tree: Taxonomy) -> dict[str | None, list[int]]:
     """The document of each mention, by the node that holds it. Under None are the mentions that are not placed."""
-    homes, claims = tree.homes(), {mention: node for node, held in tree.nodes.items() for mention in held.claimed}
     # Whole columns come over several times faster than rows.
     query = "SELECT json_group_array(id), json_group_array(document), json_group_array(type) FROM mentions"
     found: dict[str | None, list[int]] = defaultdict(list)
     for mention, document, key in zip(*map(json.loads, folder.db.execute(query).fetchone()), strict=True):
-        found[None if mention in tree.unplaced_mentions else claims.get(mention) or homes.get(key)].append(document)
+        found[node_holding(tree, mention, key)].append(document)
     if folder.fact("config")["extract"] == "none":
         # A document is then the unit, and one that got no type is not placed either.
         found[None] += [gap.document for gap in folder.evidence.gaps()]
