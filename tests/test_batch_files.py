@@ -90,7 +90,7 @@ def test_vllm_s_form_is_read_and_a_refused_item_is_split_off(tmp_path, error_of)
         start(trial, texts=[*small_corpus(), "The earl was beheaded."])
         finish(trial, as_vllm)
     (lost,) = [row for row in trial.rows() if not row["node_id"]]
-    assert "inappropriate content" in lost["reason"]
+    assert "the server refused it (HTTP 400)" in lost["reason"]
     assert outline(trial.out) == trial.world.tree
 
 
