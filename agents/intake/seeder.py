@@ -6,7 +6,6 @@ import numpy as np
 
 from taxoloom.agents.context import Run
 from taxoloom.agents.wording import shortened
-from taxoloom.taxonomy.edits import Add
 from taxoloom.taxonomy.nested import Node
 from taxoloom.taxonomy.tree import ROOT
 from taxoloom.vectors.embedder import Vectors, unit
@@ -20,19 +19,8 @@ def plant(run: Run) -> None:
             run.editor.add(ROOT, domain.name, domain.description, "user", call)
     if stored := run.folder.fact("seed"):
         seed = Node.model_validate(stored)
-        given = {node.id for node in seed.walk()}
         call = run.note("seeder", {"nodes": sum(1 for _ in seed.walk()) - 1}, "the seed gives these nodes")
-        waiting = [(ROOT, child) for child in reversed(seed.children)]
-        while waiting:
-            parent, node = waiting.pop()
-            id_ = node.id if node.id and node.id not in run.tree else run.editor.free_id(reserved=given)
-            run.editor.apply(
-                Add(
-                    node=id_, parent=parent, name=node.name, definition=node.definition, origin="seed", terms=node.terms
-                ),
-                call,
-            )
-            waiting += [(id_, child) for child in reversed(node.children)]
+        run.editor.plant(seed, call)
 
 
 def has_domains(run: Run) -> bool:

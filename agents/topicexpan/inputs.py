@@ -10,7 +10,6 @@ from taxoloom.corpus.document import Document
 from taxoloom.corpus.table import column_key
 from taxoloom.errors import UserError
 from taxoloom.taxonomy.editor import Editor
-from taxoloom.taxonomy.edits import Add
 from taxoloom.taxonomy.labels import LabelMatcher
 from taxoloom.taxonomy.nested import Node
 from taxoloom.taxonomy.tree import ROOT, Taxonomy
@@ -19,12 +18,8 @@ FEWEST_DOCUMENTS = 30
 
 
 def check_inputs(config: Config, seed: Node, documents: Sequence[Document]) -> None:
-    editor, given = Editor(Taxonomy.named(seed.name)), {node.id for node in seed.walk()}
-    waiting = [(ROOT, child) for child in seed.children]
-    for parent, node in waiting:
-        id_ = node.id if node.id and node.id not in editor.tree else editor.free_id(reserved=given)
-        editor.apply(Add(node=id_, parent=parent, name=node.name), None)
-        waiting += [(id_, child) for child in node.children]
+    editor = Editor(Taxonomy.named(seed.name))
+    editor.plant(seed, None)
     labelled_nodes(editor.tree, documents)
     if config.topicexpan.phrases:
         phrase_columns(config, documents)

@@ -5,7 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 from taxoloom.taxonomy.edits import Add, Assign, Discard, Edit, EditRefusedError, Merge, Move, SetAside, listing
-from taxoloom.taxonomy.tree import Origin, Taxonomy
+from taxoloom.taxonomy.nested import Node
+from taxoloom.taxonomy.tree import ROOT, Origin, Taxonomy
 
 
 class LoggedEdit(NamedTuple):
@@ -53,6 +54,15 @@ class Editor:
         node = self.free_id()
         self.apply(Add(node=node, parent=parent, name=name, definition=definition, origin=origin), call)
         return node
+
+    def plant(self, seed: Node, call: int | None) -> None:
+        """Adds all that lies below the seed's root, with its own ids where it has any."""
+        given, waiting = {node.id for node in seed.walk()}, [(ROOT, child) for child in reversed(seed.children)]
+        while waiting:
+            parent, node = waiting.pop()
+            id_ = node.id if node.id and node.id not in self.tree else self.free_id(reserved=given)
+            self.apply(Add(node=id_, parent=parent, name=node.name, definition=node.definition, origin="seed"), call)
+            waiting += [(id_, child) for child in reversed(node.children)]
 
     def free_id(self, reserved: Container[str] = ()) -> str:
         """A seed can bring ids of the same form as ours."""
