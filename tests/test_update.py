@@ -164,6 +164,11 @@ def test_a_fork_builds_afresh_on_all_documents(updated, tmp_path):
     assert "update" not in {step.stage for step in taxoloom.status(fork).checkpoints}
 
 
+def test_a_fork_that_would_lose_the_added_documents_is_refused(updated, tmp_path):
+    with pytest.raises(UserError, match="documents that an update added"):
+        taxoloom.resume(updated, from_stage="inducer", out=tmp_path / "fork", overrides={"corpus.text": "text"})
+
+
 def test_bad_input_makes_no_folder(source, tmp_path, capsys):
     (file := tmp_path / "new.csv").write_text("id,text\nr001,Another text\n")
     out = tmp_path / "out"
