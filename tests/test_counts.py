@@ -76,6 +76,17 @@ def test_a_page_gets_a_long_column_of_dates_by_year(tmp_path):
         assert small_groupings(folder) == [("c:year", ["2023", "2024"], [0] * 30 + [1] * 30)]
 
 
+def test_a_page_gets_many_books_years_and_columns_but_no_column_that_names_each_document(tmp_path):
+    def columns(n):
+        many = {"folder": f"book{n}", "year": str(1900 + n), "reign": f"r{n // 2}", "user": f"user{n}"}
+        return dict.fromkeys("abcdef", str(n % 2)) | many
+
+    with RunFolder(one_leaf(tmp_path / "run", [Document(str(n), "x", columns(n)) for n in range(100)])) as folder:
+        assert [found.name for found in small_groupings(folder)] == [*"abcdef", "folder", "reign", "year"]
+        folder.set_facts(config={"extract": "events"})
+        assert small_groupings(folder)[-1].name == "document"
+
+
 @pytest.mark.parametrize(
     ("by", "options", "message"),
     [

@@ -9,6 +9,8 @@ from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 import taxoloom
+from taxoloom.corpus.document import Document
+from taxoloom.outputs.run_files import write_outputs
 from taxoloom.runs.calls import Call
 from taxoloom.runs.folder import RunFolder
 from tests.browser import PATIENCE_MS, chromium
@@ -17,6 +19,7 @@ from tests.served import offer, served
 from tests.simulated import small_corpus, small_world
 from tests.simulated.server import SimulatedServer
 from tests.simulated.small import small_config
+from tests.small_runs import one_leaf
 
 TABS = ("Progress", "Explore", "Unplaced", "Decisions", "Try a text", "Download", "About this run")
 
@@ -241,6 +244,18 @@ def test_passages_are_found_and_filtered_and_books_are_compared(page, site):
         headings, *rows = load_workbook(file).active.values
     (battle,) = (dict(zip(headings, row, strict=True)) for row in rows if row[0] == "戰爭")
     assert [battle[name] for name in ("唐書", "唐書 %", "漢書", "漢書 %")] == [1, 50, 1, 100]
+
+
+def test_a_hundred_years_have_their_bars_their_filter_and_their_download(page, site):
+    years = [Document(f"d{year}", "A year.", {"year": str(year)}) for year in range(1900, 2000)]
+    with RunFolder(one_leaf(site.workspace / "century", years)) as folder:
+        write_outputs(folder)
+    page.goto("/?run=century#node=n1")
+    button(page, "Show more (60 left)").click()
+    button(page, "1999").click()
+    expect(page.locator("cite")).to_have_text(["d1999"])
+    open_tab(page, "Download")
+    expect(button(page, "Download: Categories by year (Excel)")).to_be_visible()
 
 
 def test_a_raw_type_is_moved_and_junk_is_discarded(page, site):

@@ -62,11 +62,8 @@ function countsSection(context, column, counts, narrow) {
     hasShares && `This category’s share of all that was placed from each ${name}, and the number.`,
     narrow && "Pick one to read its passages.",
   ];
-  return section(
-    `By ${name}`,
-    hints.filter(Boolean).join(" "),
-    el("table.bars", null, el("tbody", null, rows.map(row))),
-  );
+  const [body, more] = paged(el("tbody"), rows, 40, row);
+  return section(`By ${name}`, hints.filter(Boolean).join(" "), el("table.bars", null, body), more);
 }
 
 function historySection(context, node, { history, edits_left_out: editsLeftOut }) {

@@ -14,12 +14,14 @@ from taxoloom.taxonomy.tree import Taxonomy
 
 MOST_GROUPS = 1000
 _FEW_GROUPS = 40
+_MOST_BOOKS_OR_YEARS = 500
 _LONGEST_SHOWN = 80
-_MOST_SHOWN = 6
+_MOST_SHOWN = 20
 
 _YEAR_FIRST = re.compile(r"\s*(\d{4})(?:[-/.年](?=\d)|(?=\d{4}(?!\d)))(0[1-9]|1[0-2]|[1-9](?!\d))")
 # Not a zone such as +1000, nor the fraction of a second.
 _YEAR = re.compile(r"(?<![\d+])(?<![ ]-)(?<!:\d\d[.-])(?:[12]\d{3}|0\d{3}(?=-)|\d{3}(?=年))(?!\d)")
+_PLAIN_YEAR = re.compile(r"(?:-|[公西]元前?|前)?\d{1,4} ?(?:年|BCE?|AD|CE)?")
 _DATE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)")
 
 
@@ -56,12 +58,19 @@ def grouping(folder: RunFolder, by: str) -> Grouping:
 
 
 def small_groupings(folder: RunFolder) -> list[Grouping]:
-    """Those that a page can show unasked: columns with few values, dates by year, and the documents if they are few."""
+    """Those that a page can show unasked: books, years, and columns whose values are few or recur."""
+    # A document that is one mention is no group.
+    books = ("folder",) if folder.fact("config")["extract"] == "none" else ("folder", "document")
     found = []
     for name, cells in _columns(folder).items():
         if len(set(cells)) > _FEW_GROUPS and name != "document" and _DATE.match(next(filter(None, cells))):
             name, cells = f"{name}:year", _parts(cells, "year")
-        if 1 < len(values := set(cells)) <= _FEW_GROUPS and max(map(len, values)) <= _LONGEST_SHOWN:
+        if not 1 < len(values := set(cells)) <= _MOST_BOOKS_OR_YEARS or max(map(len, values)) > _LONGEST_SHOWN:
+            continue
+        # Values that hardly recur, such as users' names, compare nothing, and a report is passed around.
+        recur = 2 * len(values - {""}) <= sum(map(bool, cells))
+        are_years = name != "document" and all(map(_PLAIN_YEAR.fullmatch, values - {""}))
+        if len(values) <= _FEW_GROUPS or recur or are_years or name in books:
             found.append(_grouped(name, cells))
     return found[:_MOST_SHOWN]
 
