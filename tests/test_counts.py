@@ -70,6 +70,19 @@ def test_dates_count_by_year_and_only_unambiguous_ones_by_month(tmp_path):
     assert taxoloom.counts(run, "c:month").nodes[0].counts == {"0618-06": 1, "2024-03": 6, "(blank)": 9}
 
 
+@pytest.mark.parametrize(
+    ("part", "groups"),
+    [
+        ("year", {"前1046年": "-1046", "公元前221年": "-221", "公元8年": "8", "221年": "221", "目前2024年": "2024"}),
+        ("year", {"1046 BC": "-1046", "15 March 44 B.C.E.": "-44", "AD 44": "44", "1046": "1046"}),
+        ("year", {"-1046-01-01": "-1046", "-0221-01-01": "-0221", "0221-01-01": "0221"}),
+        ("month", {"-1046-05": "-1046-05", "0221-01-01 BC": "-0221-01", "-0221-03": "-0221-03", "0221-01": "0221-01"}),
+    ],
+)
+def test_years_bc_are_apart_from_years_ad_and_in_time_order(tmp_path, part, groups):
+    assert taxoloom.counts(with_column(tmp_path / "run", groups), f"c:{part}").groups == list(groups.values())
+
+
 def test_a_page_gets_a_long_column_of_dates_by_year(tmp_path):
     dates = [f"{year}-01-{day:02}" for year in (2023, 2024) for day in range(1, 31)]
     with RunFolder(with_column(tmp_path / "run", dates)) as folder:
