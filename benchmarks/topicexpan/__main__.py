@@ -2,7 +2,7 @@
 
 python -m benchmarks.topicexpan DATA [--only PART ...] [--sets amazon clinc] [--splits 0 1 2] [--jobs 2] [--keep DIR]
 
-The defaults were chosen on split 100, which is not reported.
+The defaults were chosen on splits from 100 up, which are not reported but have the same documents.
 """
 
 import argparse

@@ -91,12 +91,19 @@ def _hosts_of_relatives(
     examples, example_of = np.unique(fits.argmax(axis=0)[shown], return_inverse=True)
     known_hosts = np.zeros((len(examples), len(descriptors.hosts)))
     known_hosts[example_of, descriptors.hosts[shown]] = 1
-    meaning = distinctive @ distinctive[examples].T
-    likeness = 0.5 * meaning + profiles @ profiles[examples].T
-    # Kernel ridge regression from the examples to their hosts. The descriptors speak for hosts that have none.
-    support = likeness @ np.linalg.solve(likeness[examples] + _RIDGE * np.eye(len(examples)), known_hosts)
+    support = support_for_hosts(distinctive, profiles, examples, known_hosts, _RIDGE)
+    # The descriptors speak for hosts that have no example.
     support += 0.15 * _by_host(fits, descriptors.hosts)
-    return support.argmax(axis=1), meaning.max(axis=1, initial=-1) >= _AKIN
+    return support.argmax(axis=1), (distinctive @ distinctive[examples].T).max(axis=1, initial=-1) >= _AKIN
+
+
+def support_for_hosts(
+    meanings: Vectors, profiles: Vectors, examples: Labels, hosts: NDArray[np.floating], ridge: float
+) -> Vectors:
+    """Themes by hosts: kernel ridge regression on meanings and words, from the themes whose `hosts` are known."""
+    likeness = 0.5 * meanings @ meanings[examples].T + profiles @ profiles[examples].T
+    support: Vectors = likeness @ np.linalg.solve(likeness[examples] + ridge * np.eye(len(examples)), hosts)
+    return support
 
 
 def _stems(name: str) -> list[str]:

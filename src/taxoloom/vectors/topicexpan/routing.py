@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from taxoloom.vectors.embedder import Labels, Vectors, unit
 from taxoloom.vectors.neighbours import sums
-from taxoloom.vectors.seeding import word_profiles
+from taxoloom.vectors.seeding import support_for_hosts, word_profiles
 
 # Evidence is counted in its own standard deviations over the hosts.
 _NAME_WEIGHT = 0.5
+_LEAVES_WEIGHT = 2.0
 _WITHOUT_LEAVES = 2.0
+_RIDGE = 0.3
 # A share of the way from the cosine of unrelated themes to one.
 _RELATED = 0.3
 # The cosine of two themes once what the whole corpus shares is taken out.
@@ -45,8 +47,9 @@ def kinship(themed: Grouped, labelled: Grouped, hosts: Hosts) -> Vectors:
     centres = sums(np.concatenate([themed.vectors, labelled.vectors]), groups) / np.bincount(groups)[:, None]
     meanings, below = unit(centres - mean), hosts.holds[known].T.astype(np.float32)
     evidence = _NAME_WEIGHT * _standard(meanings[:count] @ unit(hosts.names - hosts.names.mean(axis=0)).T)
-    for profiles in (meanings, word_profiles([*themed.texts, *labelled.texts], groups)):
-        evidence += _standard(profiles[:count] @ unit(below @ profiles[count:]).T)
+    profiles = word_profiles([*themed.texts, *labelled.texts], groups)
+    support = support_for_hosts(meanings, profiles, count + np.arange(len(known)), unit(below).T, _RIDGE)
+    evidence += _LEAVES_WEIGHT * _standard(support[:count])
     evidence -= _WITHOUT_LEAVES * ~hosts.has_leaves
     # What is like nothing in the seed is a new top-level topic.
     cosines = unit(centres[:count]) @ np.concatenate([unit(centres[count:]), hosts.names[1:]]).T
