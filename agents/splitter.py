@@ -30,7 +30,7 @@ Wording = tuple[str, str]
 
 def split(revision: Revision, node: str, parts: int | list[str]) -> None:
     """Events go by their types if there are enough, and else by their passages. Documents go one by one."""
-    config = stored_config(revision.folder).model_copy(update={"cluster": None})
+    config = stored_config(revision.folder).model_copy(update={"models": {}, "cluster": None})
     if isinstance(config.embeddings, Server):
         require_keys(config)
     mentions, count = revision.mentions_at(node), parts if isinstance(parts, int) else len(parts)

@@ -209,7 +209,7 @@ def test_a_run_whose_two_configs_differ_is_judged_by_both(root, colleague):
         harmless = folder.fact("config") | {"models": {}, "embeddings": None}
         folder.set_facts(config=harmless, given={"corpus": "texts", "embeddings": "someone/some-model"})
     with pytest.raises(UserError, match=r"^embeddings: "):
-        gate_of(root).stored(root / "forged", probes_models=False)
+        gate_of(root).stored(root / "forged")
 
 
 def test_a_split_needs_no_model_on_offer_and_reaches_no_server_that_is_not(server, root, colleague):
@@ -224,9 +224,17 @@ def test_a_split_needs_no_model_on_offer_and_reaches_no_server_that_is_not(serve
 
     assert split("unembedded").status_code == 200
     assert split("sent").status_code == 422
-    with pytest.raises(UserError, match=r"^models: "):
-        gate_of(root, embeddings=colleague.model("vectors")).stored(root / "sent", probes_models=True)
     assert len(colleague.log) == asked
+
+
+def test_a_split_asks_the_embeddings_server_and_no_chat_model(colleague, tmp_path):
+    run, asked = shutil.copytree(colleague.out, tmp_path / "copy"), len(colleague.log)
+    with RunFolder(run) as folder:
+        config = folder.fact("config")
+        config["models"]["main"] |= {"model": "never probed", "api_key_env": "NO_SUCH_KEY"}
+        folder.set_facts(config=config)
+    taxoloom.edit(run, [{"op": "split", "node": "Raid", "parts": ["By sea", "By land"]}])
+    assert {exchange.body["model"] for exchange in colleague.log[asked:]} == {"vectors"}
 
 
 def test_a_run_that_holds_a_link_is_not_served(server, root, colleague):

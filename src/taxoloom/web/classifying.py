@@ -17,7 +17,7 @@ _kept_open = ExitStack()
 
 
 def classify_texts(gate: Gate, run: Path, texts: list[str]) -> list[Assignment]:
-    gate.stored(run, probes_models=False)
+    gate.stored(run)
     with RunFolder(run) as folder:
         stamp = folder.history.version(), folder.fact("state"), tuple(folder.history.steps())
     documents = [Document(str(number), text) for number, text in enumerate(texts, start=1)]

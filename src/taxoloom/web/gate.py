@@ -70,14 +70,13 @@ class Gate:
         # Every key is overridden, so that the run gets just what was checked.
         return dict.fromkeys(given) | config.model_dump(mode="json", exclude_unset=True)
 
-    def stored(self, run: Path, *, probes_models: bool) -> None:
-        """Before a run's own config embeds text. With `probes_models`, an embeddings server brings its models in."""
+    def stored(self, run: Path) -> None:
+        """Before a run's own config embeds text, for work that drops its chat models and its cluster."""
         with RunFolder(run) as folder:
             # A run has its config twice, as written and with its defaults. A made-up folder's two can differ.
             configs = _config_of(folder), load_config(folder.fact("given"))
         for config in configs:
-            models = config.models if probes_models and isinstance(config.embeddings, Server) else {}
-            self._check(config.model_copy(update={"models": models, "cluster": None}))
+            self._check(config.model_copy(update={"models": {}, "cluster": None}))
 
     def corpus(self, given: str) -> Path:
         """A file, folder or glob that reaches nothing outside."""

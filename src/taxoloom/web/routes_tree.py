@@ -92,8 +92,7 @@ def list_unplaced(service: Served, path: RunPath, stage: AfterStage = None) -> l
 async def edit_tree(service: Served, run: RunId, path: RunPath, edits: Edits) -> Edited:
     """Change a run that is done or waits for a review. If `version` is not the latest, the reply is 409."""
     if any(change.op == "split" for change in edits.changes):
-        # A split asks no model, but the run's models are probed before its embeddings server is asked.
-        await run_in_threadpool(service.gate.stored, path, probes_models=True)
+        await run_in_threadpool(service.gate.stored, path)
     return await _in_turn(service, run, partial(edit, path, edits.changes, version=edits.version))
 
 
