@@ -20,7 +20,7 @@ ANNALS = [
 def finished_run(path, documents, mentions, tree, gaps=(), state="done", **settings):
     def fill(folder):
         config = Config.model_validate({"corpus": {"path": str(path.parent / "texts")}, **settings})
-        folder.set_facts(config=config.model_dump(mode="json"), state=state)
+        folder.set_facts(config=config.model_dump(mode="json"), state=state, lineage="small")
         folder.evidence.save_documents(documents)
         types = [RawType(key, key, "", n, [], b"") for key, n in Counter(one.type for one in mentions).items()]
         folder.evidence.save_findings(mentions, types, gaps)

@@ -62,9 +62,7 @@ class Inputs:
         if self.documents is not None:
             folder.evidence.save_documents(self.documents)
             corpus = fingerprint(self.documents)
-            # A run from before this fact goes by the corpus that it had.
-            lineage = folder.fact("lineage") or folder.fact("corpus") or self._lineage(corpus)
-            folder.set_facts(corpus=corpus, lineage=lineage)
+            folder.set_facts(corpus=corpus, lineage=folder.fact("lineage") or self._lineage(corpus))
         folder.set_facts(
             config=self.config.model_dump(mode="json"),
             # Later overrides apply to what the user wrote, as they would in a new run.

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from taxoloom.corpus.document import fingerprint
 from taxoloom.errors import UserError
 from taxoloom.outputs.destination import inputs_of
 from taxoloom.outputs.language_tags import tag_of_corpus
@@ -41,10 +40,7 @@ class Source:
 
     def default_base(self) -> str:
         """The start of its IRIs. A run's outlasts edits, forks and updates; a file has only its root's name."""
-        if self.folder:
-            digest = self.folder.fact("lineage") or fingerprint(self.folder.evidence.documents())
-        else:
-            digest = hashlib.sha256(self.root.name.encode()).hexdigest()
+        digest = self.folder.fact("lineage") if self.folder else hashlib.sha256(self.root.name.encode()).hexdigest()
         return f"urn:taxoloom:{digest[:12]}:"
 
     def corpus_tag(self) -> str | None:
