@@ -31,7 +31,7 @@ class TopicExpan(Section):
     clusters: PositiveInt | None = None
     """The k of k-means under each parent (the paper: 10). Found from the data if unset."""
     min_documents: int | None = Field(None, ge=2)
-    """The fewest documents that make a new topic; those with the same text count once. It grows with the corpus if unset."""
+    """The fewest different texts that make a new topic. It grows with the corpus if unset."""
     sideward_edges: bool = True
     """Siblings set a topic apart. Off is one of the paper's ablations."""
     hierarchy_edges: bool = True
