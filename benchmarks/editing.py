@@ -61,7 +61,7 @@ def main():
         corpus, names = made_up_text(scale)
         assert find_wordings(corpus, names) == one_by_one(corpus, names)
         ours, plain = (seconds(partial(search, corpus, names)) for search in (find_wordings, one_by_one))
-        print(f"{len(names):,} names in {len(corpus):,} characters: {ours:.2f} s (name by name: {plain:.2f} s)")
+        print(f"{len(names):,} names in {len(corpus):,} characters: {ours:.3f} s (name by name: {plain:.2f} s)")
     print("Target: at most 11 times the time for 10 times the names and text.")
     for run in sys.argv[1:]:
         with tempfile.TemporaryDirectory() as folder:
