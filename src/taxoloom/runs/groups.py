@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from taxoloom.corpus.table import column_key
 from taxoloom.errors import UserError
+from taxoloom.runs.dates import DATE, PLAIN_YEAR, month_of, year_of
 from taxoloom.runs.evidence import node_holding
 from taxoloom.runs.folder import RunFolder
 from taxoloom.taxonomy.tree import Taxonomy
@@ -17,19 +18,6 @@ _FEW_GROUPS = 40
 _MOST_BOOKS_OR_YEARS = 500
 _LONGEST_SHOWN = 80
 _MOST_SHOWN = 20
-
-_YEAR_FIRST = re.compile(r"\s*(\d{4})(?:[-/.年](?=\d)|(?=\d{4}(?!\d)))(0[1-9]|1[0-2]|[1-9](?!\d))")
-# Not a zone such as +1000, nor the fraction of a second.
-_YEAR = re.compile(r"(?<![\d+])(?<![ ]-)(?<!:\d\d[.-])(?:[12]\d{3}|0\d{3}(?=-)|\d{3}(?=年))(?!\d)")
-# 前 alone only at the start, since 目前 and 之前 name no era.
-_BEFORE_ERA = re.compile(
-    r"^[-\u2212](?=\d{3})|(?:^|[公西紀纪]元)前\s*|^BCE? ?(?=\d)|(?<=\d) ?B\.? ?C\.?(?:E\.?)?(?![a-z])", re.IGNORECASE
-)
-_IN_ERA = re.compile(r"[公西]元|\bA\.?D\.? ?\d|\d ?(?:A\.?D|C\.?E)\b")
-# Beside the name of an era, a year can be short.
-_SHORT_YEAR = re.compile(r"(?<!\d)(?:\d{3,4}(?!\d)|\d\d?(?=年|$| ?(?:A\.?D|C\.?E)\b))")
-_PLAIN_YEAR = re.compile(r"(?:-|[公西]元前?|前)?\d{1,4} ?(?:年|BCE?|AD|CE)?")
-_DATE = re.compile(r"(?:-|[公西]元前?|前)?\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}(?!\d)")
 
 
 class Grouping(NamedTuple):
@@ -70,13 +58,13 @@ def small_groupings(folder: RunFolder) -> list[Grouping]:
     books = ("folder",) if folder.fact("config")["extract"] == "none" else ("folder", "document")
     found = []
     for name, cells in _columns(folder).items():
-        if len(set(cells)) > _FEW_GROUPS and name != "document" and _DATE.match(next(filter(None, cells))):
+        if len(set(cells)) > _FEW_GROUPS and name != "document" and DATE.match(next(filter(None, cells))):
             name, cells = f"{name}:year", _parts(cells, "year")
         if not 1 < len(values := set(cells)) <= _MOST_BOOKS_OR_YEARS or max(map(len, values)) > _LONGEST_SHOWN:
             continue
         # Values that hardly recur, such as users' names, compare nothing, and a report is passed around.
         recur = 2 * len(values - {""}) <= sum(map(bool, cells))
-        are_years = name != "document" and all(map(_PLAIN_YEAR.fullmatch, values - {""}))
+        are_years = name != "document" and all(map(PLAIN_YEAR.fullmatch, values - {""}))
         if len(values) <= _FEW_GROUPS or recur or are_years or name in books:
             found.append(_grouped(name, cells))
     return found[:_MOST_SHOWN]
@@ -115,31 +103,13 @@ def _columns(folder: RunFolder) -> dict[str, list[str]]:
 
 
 def _parts(cells: list[str], part: str) -> list[str]:
-    takers: dict[str, Callable[[str], str]] = {"year": _year, "month": _month}
+    takers: dict[str, Callable[[str], str]] = {"year": year_of, "month": month_of}
     if re.fullmatch("[1-9]", part):
         takers[part] = lambda path: "/".join(path.split("/")[: int(part)])
     if part not in takers:
         raise UserError(f"A column has no part {part!r}. Write COLUMN:year, COLUMN:month, or folder:1 for top folders.")
     taken = {cell: takers[part](cell) for cell in set(cells)}
     return [taken[cell] for cell in cells]
-
-
-def _year(date: str) -> str:
-    sign, date = _signed(date)
-    found = _YEAR.search(date) or ((sign or _IN_ERA.search(date)) and _SHORT_YEAR.search(date))
-    return _month(sign + date)[:-3] or (sign + found[0] if found else "")
-
-
-def _month(date: str) -> str:
-    """Only where the year comes first, since 03/05/2024 may be in March or in May."""
-    sign, date = _signed(date)
-    return f"{sign}{found[1]}-{int(found[2]):02}" if (found := _YEAR_FIRST.match(date)) else ""
-
-
-def _signed(date: str) -> tuple[str, str]:
-    """A minus if the date is BC, and the date without the mark of that."""
-    rest, marks = _BEFORE_ERA.subn("", date)
-    return "-" * bool(marks), rest
 
 
 def _grouped(name: str, cells: list[str]) -> Grouping:
