@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from taxoloom import prompts
 from taxoloom.config.models import Server
 from taxoloom.config.schema import Config
+from taxoloom.corpus.document import different_texts
 from taxoloom.corpus.language import Language, detect_language, language_to_write_in
 from taxoloom.llm.endpoint import rooms
 from taxoloom.llm.questions import Batch, Decision, E, K, Question, Role
@@ -106,7 +107,7 @@ class Run:
 
     @cached_property
     def _whole_corpus(self) -> list[str]:
-        return [text for text in dict.fromkeys(self.texts) if text.strip()]
+        return different_texts(self.texts)
 
     @cached_property
     def language(self) -> Language:

@@ -1,11 +1,11 @@
 """Events in new texts, found as the run found its own."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from taxoloom.agents.classify.labels import NEAR_MISS, Label, is_failure
 from taxoloom.agents.context import Run
+from taxoloom.corpus.document import text_rank
 from taxoloom.corpus.quotes import folded, occurrences
 from taxoloom.corpus.segments import passage
 from taxoloom.runs.evidence import Assignment
@@ -72,7 +72,7 @@ def _in_order_of_need(texts: Sequence[str], found: Mapping[int, Sequence[Assignm
     if sum(len(texts[document]) for document in documents) <= _MOST_CHARACTERS:
         return documents
     # An update's documents come last in the run. A hash treats old and new alike.
-    documents.sort(key=lambda document: hashlib.sha256(texts[document].encode()).digest())
+    documents.sort(key=lambda document: text_rank(texts[document]))
     by_node: dict[str | None, int] = {}
     by_type: dict[str, int] = {}
     for document in documents:

@@ -20,8 +20,17 @@ class Document:
 
 
 def in_canonical_order(documents: Iterable[Document]) -> list[Document]:
-    """Sorted by a hash of the text, which also makes any stretch of the result a fair sample."""
-    return sorted(documents, key=lambda d: (hashlib.sha256(d.text.encode()).digest(), sorted(d.metadata.items()), d.id))
+    return sorted(documents, key=lambda d: (text_rank(d.text), sorted(d.metadata.items()), d.id))
+
+
+def text_rank(text: str) -> bytes:
+    """A hash, so that any stretch of the texts sorted by it is a fair sample."""
+    return hashlib.sha256(text.encode()).digest()
+
+
+def different_texts(texts: Iterable[str]) -> list[str]:
+    """Each once, and none that is blank."""
+    return [text for text in dict.fromkeys(texts) if text.strip()]
 
 
 def fingerprint(documents: Iterable[Document]) -> str:

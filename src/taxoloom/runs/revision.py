@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from taxoloom.corpus.document import different_texts
 from taxoloom.corpus.language import detect_language
 from taxoloom.runs.calls import Call
 from taxoloom.runs.folder import RunFolder
@@ -113,8 +114,7 @@ class Revision:
     @cached_property
     def _is_chinese(self) -> bool:
         """Told from the corpus, as agents tell it, so that both give a node the same leaf for its rest."""
-        texts = [text for text in dict.fromkeys(self.folder.evidence.texts()) if text.strip()]
-        return detect_language(texts).endswith("chinese")
+        return detect_language(different_texts(self.folder.evidence.texts())).endswith("chinese")
 
     def _with_their_types(self, keys: list[str]) -> dict[int, str]:
         """The mentions of these types that have no place of their own."""
