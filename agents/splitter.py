@@ -8,7 +8,6 @@ from taxoloom.agents.context import Run, open_run
 from taxoloom.agents.geometry import vectors_of_types
 from taxoloom.agents.item_types import central_first
 from taxoloom.agents.wording import quoted, rest_of, shortened, word_types
-from taxoloom.config.models import Server
 from taxoloom.corpus.segments import passage
 from taxoloom.llm.endpoint import require_keys
 from taxoloom.runs.progress import Progress
@@ -30,9 +29,8 @@ Wording = tuple[str, str]
 
 def split(revision: Revision, node: str, parts: int | list[str]) -> None:
     """Events go by their types if there are enough, and else by their passages. Documents go one by one."""
-    config = stored_config(revision.folder).model_copy(update={"models": {}, "cluster": None})
-    if isinstance(config.embeddings, Server):
-        require_keys(config)
+    config = stored_config(revision.folder).model_copy(update={"models": {}, "agents": {}, "cluster": None})
+    require_keys(config)
     mentions, count = revision.mentions_at(node), parts if isinstance(parts, int) else len(parts)
     concept = revision.tree[node]
     if not mentions:
