@@ -15,9 +15,9 @@ from taxoloom.outputs.report_index import MentionIndex
 from taxoloom.outputs.report_view import RunView
 from taxoloom.runs.folder import RunFolder
 from taxoloom.runs.groups import documents_at
+from tests.edited import check, children, files, leaves, nodes, rewrite, rows
 from tests.finished import DATA, REVIEWS, run_on
 from tests.simulated.trial import Trial, command
-from tests.test_edit import check, children, files, leaves, nodes, rewrite, rows
 from tests.test_review import run_to
 from tests.test_update import records, sentences
 

@@ -1,7 +1,5 @@
 """A person's edits to a finished run."""
 
-import json
-import random
 import shutil
 import subprocess
 import sys
@@ -19,11 +17,10 @@ from taxoloom.errors import EditConflict
 from taxoloom.runs.folder import RunFolder
 from taxoloom.taxonomy.changes import names_near
 from taxoloom.taxonomy.nested import Node
+from tests.edited import check, children, files, leaves, nodes, rows
 from tests.finished import REVIEWS, run_on
 from tests.made_runs import shaped
 from tests.simulated.trial import Trial, command
-
-FILES = ("taxonomy.json", "assignments.jsonl", "report.html")
 
 
 @pytest.fixture(scope="module")
@@ -43,48 +40,6 @@ def events(finished, tmp_path):
 @pytest.fixture
 def documents(finished, tmp_path):
     return shutil.copytree(finished["documents"], tmp_path / "documents")
-
-
-def files(run):
-    return [(run / name).read_bytes() for name in FILES]
-
-
-def rows(run):
-    return [json.loads(line) for line in (run / "assignments.jsonl").read_bytes().splitlines()]
-
-
-def nodes(run):
-    return {node.name: node for node in taxoloom.show(run / "taxonomy.json").walk()}
-
-
-def children(run, name):
-    return {child.name: child.count for child in nodes(run)[name].children}
-
-
-def leaves(run):
-    return [node for node in taxoloom.show(run).walk() if not node.children]
-
-
-def rewrite(run, *pairs):
-    """Changes the outline as in an editor; a pair's first part is found in one line, which its second rewrites."""
-    file, _ = outline(run)
-    lines = file.read_text(encoding="utf-8-sig").splitlines()
-    for found, change in pairs:
-        (at,) = [n for n, line in enumerate(lines) if line.strip().startswith(found)]
-        lines[at] = change(lines[at])
-    file.write_text("\n".join(lines), encoding="utf-8")
-    return file
-
-
-def check(run, before, whole_documents):
-    by_id = {node.id: node for node in taxoloom.show(run / "taxonomy.json").walk()}
-    after = rows(run)
-    assert [(row["doc_id"], row["start"]) for row in after] == [(row["doc_id"], row["start"]) for row in before]
-    direct = Counter(row["node_id"] for row in after)
-    assert all(row["node_id"] in by_id or row["reason"] for row in after) and not direct["root"]
-    for node in by_id.values():
-        assert node.count == direct[node.id] + sum(child.count for child in node.children)
-        assert not (whole_documents and node.children and direct[node.id])
 
 
 def test_mentions_follow_their_nodes_and_the_trace_names_the_person(events, capsys):
@@ -206,115 +161,6 @@ def test_events_split_by_their_types(events):
     assert children(events, "Raid") == {"raided": 7, "plundered": 2, "pillaged": 2}
 
 
-def test_an_outline_from_notepad(events):
-    was = nodes(events)
-    file = rewrite(
-        events,
-        ("Siege [", lambda line: line.replace("Siege [", "Raid [", 1)),
-        (f"Raid [{was['Raid'].id},", lambda line: line.replace("Raid [", "Siege [", 1)),
-        ("Flood [", lambda line: f"\u3000\u3000{line.strip()}\n\n    Storm \\[sic] [new] Wind: and #rain"),
-        ("Fire [", lambda line: line.replace("]", ", into Famine]", 1)),
-        ("Truce [", lambda line: ""),
-        ("Census [", lambda line: line.replace("]", " PINNED]", 1)),
-        ("Coinage [", lambda line: "\t\tCoinage"),
-        ("Nature [", lambda line: f"\t{line}".replace("\t", "", 1)),
-    )
-    file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
-    assert command("edit", events, "apply") == 0
-    now = nodes(events)
-    assert (now["Raid"].id, now["Siege"].id, now["Coinage"]) == (was["Siege"].id, was["Raid"].id, was["Coinage"])
-    assert children(events, "Nature") == {"Storm [sic]": 0, "Famine": 8, "Flood": 4}
-    assert now["Storm [sic]"].definition == "Wind: and #rain"
-    assert "Truce" not in now and now["End of fighting"].count == was["End of fighting"].count and now["Census"].pinned
-    assert taxoloom.edit(events, file).summaries == []
-
-
-@pytest.mark.parametrize(
-    ("line", "problem"),
-    [
-        ("\t\tX [n999]", "no node has the id n999"),
-        ("\t\tX [n1]", "the id n1 is on line 15 too"),
-        ("\t\tsiege", "“siege” is on line"),
-        ("\t\t[new] Only a definition", "a name cannot be blank"),
-        ("\t\tX [new, pinnd]", "“pinnd” means nothing"),
-        ("\t\tX [new", r"its \[ is never closed"),
-        ("\t\tX [new, into Nowhere]", "there is no node “Nowhere”"),
-    ],
-)
-def test_a_bad_line_is_named_and_changes_nothing(events, line, problem):
-    before = files(events)
-    file = rewrite(events, ("Siege [", lambda old: f"{old}\n{line}"), ("Flood [", lambda _: ""))
-    number = file.read_text(encoding="utf-8").splitlines().index(line) + 1
-    with pytest.raises(UserError, match=f"outline.txt, line {number}: {problem}"):
-        taxoloom.edit(events, file)
-    assert files(events) == before
-
-
-def families(names):
-    return {name: {f"{name}1": {}, f"{name}2": {}} for name in names}
-
-
-def rearranged(run, layout):
-    """The outline with the lines that `layout` names, in its order. Each > is one more tab, and each < one less."""
-    file, _ = outline(run)
-    lines = file.read_text(encoding="utf-8-sig").splitlines()
-    by_name = {line.strip().partition(" [")[0]: line for line in lines}
-    lines = [line for line in lines if line.startswith("#")]
-    for word in layout.split():
-        line = by_name.get(word.strip("<>"), word)
-        lines.append("\t" * word.count(">") + line[word.count("<") :])
-    file.write_text("\n".join(lines), encoding="utf-8")
-    return file
-
-
-@pytest.mark.parametrize(
-    ("layout", "parent", "pinned"),
-    [
-        ("G A A1 A2 C1 C2 H B B1 B2 D D1 D2", "G", False),
-        ("Top >G >A >A1 >A2 >B >B1 >B2 >C1 >C2 H D D1 D2", "G", False),
-        ("G C1 C2 A A1 A2 B B1 B2 H D D1 D2", "G", False),
-        ("G A A1 A2 B C1 C2 B1 B2 H D D1 D2", "B", True),
-        ("G A A1 A2 C1 B B1 B2 C2 H D D1 D2", "A", True),
-        ("G A A1 A2 B B1 B2 H D D1 D2 C1 C2", "D", True),
-        ("G A A1 A2 B B1 B2 >C1 >C2 H D D1 D2", "B2", True),
-    ],
-)
-def test_the_children_of_a_deleted_line_go_up_unless_they_were_moved(tmp_path, layout, parent, pinned):
-    run = shaped(tmp_path / "run", {"G": families("ABC"), "H": families("D")})
-    taxoloom.edit(run, rearranged(run, layout))
-    assert "C1" in children(run, parent) and nodes(run)["C1"].pinned == pinned
-
-
-@pytest.mark.parametrize("layout", ["G A A1 A2 C1 C2 B B1 B2", "G A A1 A2 <B <B1 <B2 C1 C2"])
-def test_children_that_may_lie_under_another_node_by_chance_are_refused(tmp_path, layout):
-    run = shaped(tmp_path / "run", {"G": families("ABC")})
-    with pytest.raises(UserError, match=r"line \d+: “C” is deleted, and its “C1” may lie under"):
-        taxoloom.edit(run, rearranged(run, layout))
-
-
-@pytest.mark.parametrize(("node", "into"), ["PQ", "QP"])
-def test_a_node_that_loses_its_children_keeps_their_documents_through_a_merge(tmp_path, node, into):
-    run = shaped(tmp_path / "run", families("PQ"))
-    merged = (f"{node} [", lambda line: line.replace("]", f", into {into}]", 1))
-    taxoloom.edit(run, rewrite(run, ("P1 [", lambda line: ""), ("P2 [", lambda line: ""), merged))
-    assert children(run, into) == {"Q1": 1, "Q2": 1, f"{into} (other)": 2}
-
-
-def test_a_stale_outline_reverts_nothing_and_is_kept(events, tmp_path):
-    untouched = shutil.copy(outline(events)[0], tmp_path / "copy.txt")
-    file = rewrite(events, ("Flood [", lambda line: line.replace("Flood [", "Deluge [")))
-    taxoloom.edit(events, [{"op": "rename", "node": "Siege", "name": "Investment"}])
-    assert taxoloom.edit(events, untouched).summaries == []
-    with pytest.raises(EditConflict, match="would undo"):
-        taxoloom.edit(events, file)
-    assert {"Investment", "Flood"} <= nodes(events).keys()
-    fresh, aside = outline(events)
-    assert "Deluge" in aside.read_text(encoding="utf-8") and "Investment" in fresh.read_text(encoding="utf-8")
-    file.write_text("", encoding="utf-8")
-    with pytest.raises(UserError, match="no “stamp” line"):
-        taxoloom.edit(events, file)
-
-
 @pytest.mark.parametrize("dying", ["runs.history.History.record", "outputs.run_files.write_report"])
 def test_a_kill_leaves_no_taxonomy_beside_other_assignments(events, dying):
     before = rows(events)
@@ -372,25 +218,6 @@ def test_any_edits_conserve_the_mentions_and_undo_gives_the_same_bytes(finished,
         assert files(run)[:compared] == state[:compared]
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_the_tree_becomes_what_any_outline_says(events, seed):
-    run, chance = events, random.Random(seed)
-    old = list(taxoloom.show(run).walk())[1:]
-    names = chance.sample([node.name for node in old], len(old))
-    kept = chance.sample(old, chance.randint(1, len(old)))
-    file, wanted, above = outline(run)[0], set(), ["root"]
-    lines = [line for line in file.read_text(encoding="utf-8-sig").splitlines() if line.startswith("#")]
-    for node, name in zip(kept, names, strict=False):
-        above = [*above[: chance.randint(1, len(above))], node.id]
-        lines.append("\t" * (len(above) - 2) + f"{name} [{node.id}]")
-        wanted.add((above[-2], node.id, name))
-    file.write_text("\n".join(lines), encoding="utf-8")
-    before = rows(run)
-    taxoloom.edit(run, file)
-    assert {(n.id, child.id, child.name) for n in taxoloom.show(run).walk() for child in n.children} == wanted
-    check(run, before, False)
-
-
 def test_a_result_stands_for_its_folder_and_shows_itself(events):
     taxoloom.edit(events, [{"op": "rename", "node": "Flood", "name": "<img src=x>"}])
     result = taxoloom.resume(events)
@@ -399,9 +226,3 @@ def test_a_result_stands_for_its_folder_and_shows_itself(events):
     assert "<b>&lt;img src=x&gt;</b> (4, pinned)" in result._repr_html_() and "<img" not in result._repr_html_()
     with RunFolder(events) as folder:
         assert "Flood" in {concept.name for concept in folder.history.tree_after("finisher").nodes.values()}
-
-
-def test_a_huge_tree_shows_only_its_top_in_a_notebook():
-    family = [Node(name="leaf", definition="long " * 1000)] * 200
-    page = Node(name="all", children=[Node(name="parent", children=family) for _ in range(60)])._repr_html_()
-    assert page.count("<b>") == 501 and "… and 10 more" in page and len(page) < 200_000

@@ -133,3 +133,9 @@ def test_only_the_warning_about_widgets_is_hidden():
     code = "import taxoloom, warnings; warnings.warn('IProgress not found. Please update'); warnings.warn('another')"
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stderr
     assert "UserWarning: another" in said and "UserWarning: IProgress" not in said
+
+
+def test_a_huge_tree_shows_only_its_top_in_a_notebook():
+    family = [Node(name="leaf", definition="long " * 1000)] * 200
+    page = Node(name="all", children=[Node(name="parent", children=family) for _ in range(60)])._repr_html_()
+    assert page.count("<b>") == 501 and "… and 10 more" in page and len(page) < 200_000

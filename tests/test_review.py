@@ -15,9 +15,9 @@ from taxoloom.graphs.checkpoints import PlainJson
 from taxoloom.runs.folder import writing
 from taxoloom.runs.progress import Progress
 from taxoloom.taxonomy.tree import ROOT
+from tests.edited import children, nodes, rewrite, rows
 from tests.made_runs import shaped
 from tests.simulated.trial import Trial, command, undisturbed
-from tests.test_edit import children, nodes, rewrite, rows
 
 
 @pytest.fixture
